@@ -1,0 +1,8 @@
+/**
+ * A reply header with which a receiver says that a failure concerns this one message, not the endpoint:
+ * `later` asks for it again (at `Retry-After`, if given) and `reject` ends its retries.
+ * Neither counts towards the circuit breaker or an alert.
+ */
+export const OUTCOME_HEADER = 'bmq-outcome';
+
+export type ReceiverOutcome = 'later' | 'reject';

@@ -1,0 +1,25 @@
+import { defineConfig } from 'vitest/config';
+
+/** Suites that need more than Node. Each has its own npm script and is left out of `npm test`. */
+const serviceSuites = ['browser', 'deploy', 'localstack', 'package', 'services'];
+
+const common = { setupFiles: ['test/support/offline.ts'], testTimeout: 60_000, hookTimeout: 60_000 };
+
+export default defineConfig({
+  test: {
+    maxWorkers: 2,
+    projects: [
+      {
+        test: {
+          ...common,
+          name: 'default',
+          include: ['test/**/*.test.ts'],
+          exclude: serviceSuites.map((suite) => `test/${suite}/**`),
+        },
+      },
+      ...serviceSuites.map((name) => ({
+        test: { ...common, name, include: [`test/${name}/**/*.test.ts`], testTimeout: 300_000, hookTimeout: 900_000 },
+      })),
+    ],
+  },
+});
