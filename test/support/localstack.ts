@@ -1,0 +1,32 @@
+import { answers, type Emulator, pythonWith, startPythonServer } from './python-env.ts';
+
+const VERSION = '4.14.0';
+const HEALTH_PATH = '/_localstack/health';
+
+/** SQS, SNS and EventBridge: from the LocalStack at `BMQ_LOCALSTACK_URL`, or else from one started without Docker. */
+export async function startLocalStack(): Promise<Emulator> {
+  const running = process.env.BMQ_LOCALSTACK_URL;
+  if (running) {
+    const endpoint = new URL(running).origin;
+    if (!(await answers(endpoint + HEALTH_PATH))) throw new Error(`No LocalStack answers at ${endpoint}`);
+    return { endpoint, stop: async () => {} };
+  }
+  return startPythonServer({
+    python: await pythonWith(`localstack-${VERSION}`, [`localstack-core[runtime]==${VERSION}`]),
+    args: ['-m', 'localstack.runtime.main'],
+    healthPath: HEALTH_PATH,
+    env: (port, scratchDir) => ({
+      // A rule target with a role makes LocalStack assume that role.
+      SERVICES: 'sqs,sns,events,sts,iam',
+      GATEWAY_LISTEN: `127.0.0.1:${port}`,
+      LOCALSTACK_HOST: `127.0.0.1:${port}`,
+      FILESYSTEM_ROOT: scratchDir,
+      SQS_ENDPOINT_STRATEGY: 'path',
+      SQS_DISABLE_CLOUDWATCH_METRICS: '1',
+      DISABLE_EVENTS: '1',
+      SKIP_SSL_CERT_DOWNLOAD: '1',
+      // Otherwise it starts a DNS server and edits the host's network settings.
+      DNS_ADDRESS: '0',
+    }),
+  });
+}
