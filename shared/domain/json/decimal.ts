@@ -29,3 +29,13 @@ export function toDecimal(number: ExactNumber): Decimal {
   const point = BigInt(exponent.slice(1)) + BigInt(whole.length - start);
   return { sign: sign === '-' ? -1 : 1, digits: all.slice(start, end), point };
 }
+
+/** The digits before the point, or undefined when there would be more than `maxDigits`. */
+export function wholeDigits({ digits, point }: Decimal, maxDigits: number): string | undefined {
+  if (point > maxDigits) return undefined;
+  return point > 0 && digits ? digits.slice(0, Number(point)).padEnd(Number(point), '0') : '0';
+}
+
+export function hasFraction({ digits, point }: Decimal): boolean {
+  return digits !== '' && digits.length > point;
+}

@@ -15,11 +15,10 @@ export class PathError extends Error {
 
 const STEP = /\.(?<key>[^.[\]]+)|\[(?<index>\d{1,9})\]|\[(?<quoted>"(?:[^"\\]|\\.)*")\]/y;
 
-/** Reads `order.items[0].sku`. `["a.b"]` names any key at all, and `$` is the whole value. */
+/** Reads `order.items[0].sku`. `["a.b"]` names any key at all, and a leading `$` or `@` is the value itself. */
 export function parsePath(path: string): Step[] {
   if (path === '') throw new PathError(path, 'it is empty');
-  // People who know JSONPath write `$.order.id`; read as a key, the `$` would silently match nothing.
-  const steps = /^\$($|[.[])/.test(path) ? path.slice(1) : path.startsWith('[') ? path : `.${path}`;
+  const steps = anchorOf(path) ? path.slice(1) : path.startsWith('[') ? path : `.${path}`;
   const parsed: Step[] = [];
   for (STEP.lastIndex = 0; STEP.lastIndex < steps.length; ) {
     const rest = steps.slice(STEP.lastIndex);
@@ -31,6 +30,11 @@ export function parsePath(path: string): Step[] {
     else throw new PathError(path, `expected .key, [0] or ["key"] at ${excerpt(rest)}`);
   }
   return parsed;
+}
+
+/** Inside a rule's `each`, `$` starts from the event and `@` from the element. `$ref` and `@type` are plain keys. */
+export function anchorOf(path: string): '$' | '@' | undefined {
+  return /^[$@](?=$|[.[])/.exec(path)?.[0] as '$' | '@' | undefined;
 }
 
 function bareKey(path: string, key: string): string {
@@ -49,7 +53,8 @@ function quotedKey(path: string, quoted: string): string {
   }
 }
 
-const stepsOf = memoize(parsePath);
+/** `parsePath`, remembered. */
+export const stepsOf: (path: string) => readonly Step[] = memoize(parsePath);
 
 /** Undefined when the path leads nowhere. Throws PathError when it is malformed. */
 export function valueAt(value: Json, path: string): Json | undefined {
@@ -61,6 +66,7 @@ export function follow(value: Json, steps: readonly Step[]): Json | undefined {
   for (const step of steps) {
     if (typeof step === 'string') current = current instanceof Map ? current.get(step) : undefined;
     else current = Array.isArray(current) ? current[step] : undefined;
+    if (current === undefined) break;
   }
   return current;
 }

@@ -1,14 +1,16 @@
 import { ExactNumber, type Json, parseJson, stringifyJson } from './exact-json.ts';
 
-/**
- * Plain objects and arrays, for zod. A number stays an ExactNumber unless a JS number keeps its spelling.
- * Integer-like keys move to the front, so this is for configuration and never for an event's data.
- */
+/** Plain objects move integer-like keys to the front; `fromPlain` puts them back where they were written. */
+const writtenOrder = new WeakMap<object, string[]>();
+
+/** Plain objects and arrays, for zod. A number stays an ExactNumber unless a JS number keeps its spelling. */
 export function toPlain(value: Json): unknown {
   if (value instanceof ExactNumber) return String(Number(value.text)) === value.text ? Number(value.text) : value;
   if (Array.isArray(value)) return value.map(toPlain);
-  if (value instanceof Map) return Object.fromEntries(Array.from(value, ([key, member]) => [key, toPlain(member)]));
-  return value;
+  if (!(value instanceof Map)) return value;
+  const plain = Object.fromEntries(Array.from(value, ([key, member]) => [key, toPlain(member)]));
+  writtenOrder.set(plain, [...value.keys()]);
+  return plain;
 }
 
 export function parsePlain(text: string): unknown {
@@ -23,10 +25,16 @@ export function fromPlain(value: unknown): Json {
   if (Array.isArray(value)) return Array.from(value, fromPlain);
   if ('toJSON' in value && typeof value.toJSON === 'function') return fromPlain(value.toJSON());
   const members = new Map<string, Json>();
-  for (const [key, member] of value instanceof Map ? value : Object.entries(value)) {
+  for (const [key, member] of value instanceof Map ? value : entriesAsWritten(value)) {
     if (member !== undefined && typeof member !== 'function') members.set(key, fromPlain(member));
   }
   return members;
+}
+
+function entriesAsWritten(plain: object): Map<string, unknown> {
+  const entries = new Map<string, unknown>(writtenOrder.get(plain)?.map((key) => [key, undefined]));
+  for (const [key, member] of Object.entries(plain)) entries.set(key, member);
+  return entries;
 }
 
 /** `JSON.stringify` that also writes ExactNumbers and Json Maps exactly. */

@@ -1,0 +1,79 @@
+import { asNumber, hasFraction, toDecimal, wholeDigits } from '../../json/decimal.ts';
+import { ExactNumber, type Json, stringifyJson } from '../../json/exact-json.ts';
+import { RuleError } from '../rule-error.ts';
+import { compileFormat } from './format.ts';
+import { type DateOrder, parseWrittenTime, UNREADABLE } from './parse.ts';
+import { instantsShowing, startOfDay, timeZoneNamed } from './time-zone.ts';
+
+interface Options {
+  readonly format?: string;
+  readonly timeZone?: string;
+  readonly inputTimeZone?: string;
+  readonly unit?: 'milliseconds' | 'seconds';
+  readonly dateOrder?: DateOrder;
+}
+
+/** Reading a time costs about as much as this many plain comparisons. */
+export const DATETIME_STEPS = 40;
+
+const ISO_FORMAT = "yyyy-MM-dd'T'HH:mm:ss.SSSXXX";
+const EPOCH_FORMATS = new Map(Object.entries({ epochMilliseconds: 1, epochSeconds: 1000 }));
+const [MIN_EPOCH_MS, MAX_EPOCH_MS] = [Date.parse('0001-01-01T00:00:00Z'), Date.parse('9999-12-31T23:59:59.999Z')];
+
+/** As epoch milliseconds these would fall on 1 January 1970 or after the year 2500. */
+const COMPACT_DATE = /^\s*(?:19|20)\d{6}(?:\d{6})?\s*$/;
+
+/** The result throws RuleError with a cause that reads on from the value: `is impossible: …`. */
+export function compileDatetime(options: Options): (value: Json) => Json {
+  const write = compileWriter(options);
+  return (value) => {
+    const [first, second] = readInstants(value, options).map(write);
+    if (first === undefined) throw new RuleError(`is impossible: the clocks in ${inputZoneOf(options)} skip that time`);
+    if (second !== undefined && stringifyJson(second) !== stringifyJson(first)) {
+      throw new RuleError(`is ambiguous: the clocks in ${inputZoneOf(options)} show that time twice; send an offset`);
+    }
+    return first;
+  };
+}
+
+/** In UTC where the value has no offset. Undefined for what is no time at all; throws for an ambiguous or impossible one. */
+export function instantOf(value: Json): number | undefined {
+  try {
+    return readInstants(value, {})[0];
+  } catch (error) {
+    if (error instanceof RuleError && error.message === UNREADABLE) return undefined;
+    throw error;
+  }
+}
+
+function compileWriter({ format = ISO_FORMAT, timeZone = 'UTC' }: Options): (epochMs: number) => Json {
+  const unitMs = EPOCH_FORMATS.get(format);
+  if (unitMs) return (epochMs) => new ExactNumber(String(Math.floor(epochMs / unitMs)));
+  const [write, zone] = [compileFormat(format), timeZoneNamed(timeZone)];
+  return (epochMs) => write(epochMs, zone(epochMs));
+}
+
+function inputZoneOf(options: Options): string {
+  return options.inputTimeZone ?? options.timeZone ?? 'UTC';
+}
+
+function readInstants(value: Json, options: Options): number[] {
+  const number = asNumber(value);
+  const isCompactDate = typeof value === 'string' && !options.unit && COMPACT_DATE.test(value);
+  if (number && !isCompactDate) return [readEpochMs(number, options.unit)];
+  if (typeof value !== 'string') throw new RuleError(UNREADABLE);
+  const { clockMs, hasTime, offsetMs } = parseWrittenTime(value, options.dateOrder);
+  if (offsetMs !== undefined) return [clockMs - offsetMs];
+  const zone = timeZoneNamed(inputZoneOf(options));
+  return hasTime ? instantsShowing(clockMs, zone) : [startOfDay(clockMs, zone)];
+}
+
+function readEpochMs(number: ExactNumber, unit: Options['unit'] = 'milliseconds'): number {
+  // Moving the point keeps every digit, where 1.005 * 1000 is 1004.999… as a double.
+  const decimal = toDecimal(number);
+  const scaled = { ...decimal, point: decimal.point + (unit === 'seconds' ? 3n : 0n) };
+  const magnitude = Number(wholeDigits(scaled, 15));
+  const epochMs = scaled.sign < 0 ? -magnitude - Number(hasFraction(scaled)) : magnitude;
+  if (epochMs >= MIN_EPOCH_MS && epochMs <= MAX_EPOCH_MS) return epochMs;
+  throw new RuleError(`is outside the years 1 to 9999 when read as epoch ${unit}`);
+}

@@ -1,0 +1,183 @@
+import { z } from 'zod';
+import { depthOf, ExactNumber } from '../json/exact-json.ts';
+import { excerpt } from '../json/excerpt.ts';
+import { exceedsBytes } from '../json/limits.ts';
+import { parsePath } from '../json/path.ts';
+import { fromPlain, stringifyPlain } from '../json/plain.ts';
+import {
+  caseFaults,
+  checkName,
+  collisionFaults,
+  conditionFaults,
+  type Fault,
+  fieldFaults,
+  refusalOf,
+  treeFaults,
+} from './checks.ts';
+import { compileDatetime } from './datetime/convert-datetime.ts';
+import { timeZoneNamed } from './datetime/time-zone.ts';
+import { RULE_LIMITS } from './limits.ts';
+
+export const OPERATORS = ['eq', 'ne', 'gt', 'gte', 'lt', 'lte', 'in', 'exists'] as const;
+export const FIELD_TYPES = ['string', 'number', 'integer', 'boolean', 'datetime'] as const;
+
+const shown = (input: unknown) => (input === undefined ? 'nothing' : excerpt(fromPlain(input)));
+
+/** Runs only on a value whose parts are sound, so that one mistake gives one error. */
+function checking<Value>(faultsOf: (value: Value) => Iterable<Fault>) {
+  return (payload: z.core.ParsePayload<Value>) => {
+    if (payload.issues.length > 0) return;
+    for (const fault of faultsOf(payload.value))
+      payload.issues.push({ code: 'custom', input: payload.value, ...fault });
+  };
+}
+
+function refusing<Value>(messageFor: (value: Value) => string | false | undefined) {
+  return checking((value: Value) => {
+    const message = messageFor(value);
+    return message ? [{ path: [], message }] : [];
+  });
+}
+
+function oneOf<const Options extends readonly string[]>(options: Options) {
+  return z.enum(options, { error: ({ input }) => `expected one of ${options.join(', ')}, but got ${shown(input)}` });
+}
+
+function textFor(use: (text: string) => unknown, maxLength: number) {
+  const error = ({ input }: { input?: unknown }) =>
+    `${shown(input)} has ${String(input).length} characters; it must have 1 to ${maxLength}`;
+  return z
+    .string()
+    .min(1, { error })
+    .max(maxLength, { error })
+    .check(refusing((text) => refusalOf(() => use(text))));
+}
+
+function listOf<Item extends z.ZodType>(item: Item, noun: string, max: number) {
+  return z
+    .array(item)
+    .max(max, { error: ({ input }) => `there are ${(input as unknown[]).length} ${noun}; the limit is ${max}` });
+}
+
+function withinBytes(maxBytes: number) {
+  return refusing(
+    (value: unknown) =>
+      exceedsBytes(stringifyPlain(value), maxBytes) &&
+      `this is larger than the limit of ${maxBytes / 1024} KiB as JSON`,
+  );
+}
+
+function tooDeep(value: unknown) {
+  const depth = depthOf(fromPlain(value));
+  return depth > RULE_LIMITS.constantDepth && `this is nested ${depth} deep; the limit is ${RULE_LIMITS.constantDepth}`;
+}
+
+export const pathSchema = textFor(parsePath, RULE_LIMITS.pathLength).meta({
+  description: 'Keys with dots between them, [0] for an element, and ["a.b"] for a key that holds a dot or a bracket',
+});
+
+export const exactValueSchema = z
+  .unknown()
+  .check(refusing(tooDeep))
+  .meta({ description: 'Any JSON value. Numbers keep their spelling' });
+
+export const exactScalarSchema = z
+  .union([z.string(), z.number(), z.boolean(), z.null(), z.instanceof(ExactNumber).meta({ type: 'number' })], {
+    error: ({ input }) => `expected a string, a number, true, false or null, but got ${shown(input)}`,
+  })
+  .meta({ description: 'A string, a number, a boolean or null. Numbers keep their spelling' });
+
+export const conditionSchema = z
+  .strictObject({
+    path: pathSchema,
+    op: oneOf(OPERATORS).meta({ description: 'A missing path fails every operator but ne and exists: false' }),
+    value: exactValueSchema.optional().meta({ description: 'A list for in; true (the default) or false for exists' }),
+  })
+  .check(checking((condition) => conditionFaults(condition)))
+  .meta({ id: 'Condition', description: 'A test of one value in the event' });
+
+const conditionsSchema = listOf(conditionSchema, 'conditions', RULE_LIMITS.conditions);
+
+const caseSchema = z
+  .strictObject({ when: conditionsSchema, value: exactValueSchema.optional(), from: pathSchema.optional() })
+  .check(checking((item) => caseFaults(item)));
+
+// Not z.record, which drops a `__proto__` key.
+const lookupSchema = z
+  .custom<Record<string, unknown>>((input) => fromPlain(input) instanceof Map && !(input instanceof Map), {
+    error: ({ input }) => `expected an object such as {"1": "cash"}, but got ${shown(input)}`,
+  })
+  .check(
+    refusing((table) => {
+      const { length } = Object.keys(table);
+      if (length <= RULE_LIMITS.lookupEntries) return tooDeep(table);
+      return `there are ${length} entries; the limit is ${RULE_LIMITS.lookupEntries}`;
+    }),
+  );
+
+const timeZoneSchema = textFor(timeZoneNamed, 64);
+
+const flatFieldShape = {
+  name: textFor(checkName, RULE_LIMITS.pathLength).meta({ description: 'The key in the result. Dots make objects' }),
+  from: pathSchema.optional(),
+  value: exactValueSchema.optional().meta({ description: 'A constant' }),
+  cases: listOf(caseSchema, 'cases', RULE_LIMITS.cases)
+    .min(1, 'cases needs at least one case')
+    .optional()
+    .meta({ description: 'The first case whose conditions all hold gives the value' }),
+  map: lookupSchema
+    .optional()
+    .meta({ type: 'object', additionalProperties: true, description: 'A lookup table for the value at from' }),
+  default: exactValueSchema
+    .optional()
+    .meta({ description: 'Sent as written when the value is missing or null, or matches no entry or case' }),
+  required: z
+    .boolean()
+    .optional()
+    .meta({ description: 'Rejects an event that gives no value, if there is no default' }),
+  type: oneOf(FIELD_TYPES).optional().meta({ description: 'What to turn the value into' }),
+  format: textFor((format) => compileDatetime({ format }), RULE_LIMITS.formatLength)
+    .optional()
+    .meta({
+      description: 'A pattern such as yyyy-MM-dd HH:mm:ss, epochMilliseconds or epochSeconds. Default: ISO 8601',
+    }),
+  timeZone: timeZoneSchema.optional().meta({ description: 'The zone that the time is written in. Default: UTC' }),
+  inputTimeZone: timeZoneSchema
+    .optional()
+    .meta({ description: 'The zone of a time that arrives without an offset. Default: timeZone' }),
+  unit: oneOf(['milliseconds', 'seconds'])
+    .optional()
+    .meta({ description: 'Of an epoch number. Default: milliseconds' }),
+  dateOrder: oneOf(['day-first', 'month-first']).optional().meta({ description: 'How to read 01/02/2026' }),
+};
+
+export type Condition = { path: string; op: (typeof OPERATORS)[number]; value?: unknown };
+export type Case = { when: Condition[]; value?: unknown; from?: string | undefined };
+export type Field = z.infer<z.ZodObject<typeof flatFieldShape>> & { each?: Field[] | undefined };
+
+export const fieldSchema: z.ZodType<Field, Field> = z
+  .strictObject({
+    ...flatFieldShape,
+    get each() {
+      return fieldListSchema.optional().meta({ description: 'Fields for every element of the list at from' });
+    },
+  })
+  .check(checking<Field>(fieldFaults))
+  .meta({ id: 'Field', description: 'One key of the result, with one of from, value and cases' });
+
+const fieldListSchema: z.ZodType<Field[], Field[]> = listOf(fieldSchema, 'fields', RULE_LIMITS.fields)
+  .min(1, 'there are no fields; leave the list out to pass the data through')
+  .check(checking(collisionFaults));
+
+export const ruleShape = {
+  when: conditionsSchema
+    .check(withinBytes(RULE_LIMITS.whenBytes))
+    .optional()
+    .meta({ description: 'Only events for which all of these hold are sent' }),
+  fields: fieldListSchema
+    .check(checking(treeFaults), withinBytes(RULE_LIMITS.fieldsBytes))
+    .optional()
+    .meta({ description: 'The keys of the result, in order. Without it the data passes through' }),
+};
+
+export type Rule = z.infer<z.ZodObject<typeof ruleShape>>;
