@@ -23,6 +23,7 @@ it.each([
 
   expect(Field).toMatchObject({ required: ['name'], additionalProperties: false });
   expect(Field.properties.each).toMatchObject({ type: 'array', items: { $ref: '#/components/schemas/Field' } });
+  expect(Field.properties.name).toMatchObject({ type: 'string', maxLength: 256 });
   expect(Field.properties.map.type).toBe('object');
   expect(Condition.required).toEqual(['path', 'op']);
   expect(Condition.properties.op.enum).toContain('exists');

@@ -52,6 +52,7 @@ it.each([
 
 it.each([
   [[], 'fields: there are no fields'],
+  ['x'.repeat(600), 'expected array, received string'],
   [named('a', 'a.b'), 'fields.1.name: "a.b" collides with "a"'],
   [named('a.b.c', '["a"].b'), 'collides with "a.b.c"'],
   [named(...many(501, String)), 'fields: there are 501 fields; the limit is 500'],

@@ -43,20 +43,22 @@ function oneOf<const Options extends readonly string[]>(options: Options) {
   return z.enum(options, { error: ({ input }) => `expected one of ${options.join(', ')}, but got ${shown(input)}` });
 }
 
+// zod's own min and max also run on a value of the wrong type, and would count a string's characters as fields.
 function textFor(use: (text: string) => unknown, maxLength: number) {
-  const error = ({ input }: { input?: unknown }) =>
-    `${shown(input)} has ${String(input).length} characters; it must have 1 to ${maxLength}`;
+  const badLength = (text: string) =>
+    (text === '' || text.length > maxLength) &&
+    `${shown(text)} has ${text.length} characters; it must have 1 to ${maxLength}`;
   return z
     .string()
-    .min(1, { error })
-    .max(maxLength, { error })
-    .check(refusing((text) => refusalOf(() => use(text))));
+    .check(refusing((text) => badLength(text) || refusalOf(() => use(text))))
+    .meta({ minLength: 1, maxLength });
 }
 
-function listOf<Item extends z.ZodType>(item: Item, noun: string, max: number) {
+function listOf<Item extends z.ZodType>(item: Item, noun: string, maxItems: number) {
   return z
     .array(item)
-    .max(max, { error: ({ input }) => `there are ${(input as unknown[]).length} ${noun}; the limit is ${max}` });
+    .check(refusing(({ length }) => length > maxItems && `there are ${length} ${noun}; the limit is ${maxItems}`))
+    .meta({ maxItems });
 }
 
 function withinBytes(maxBytes: number) {
@@ -122,7 +124,7 @@ const flatFieldShape = {
   from: pathSchema.optional(),
   value: exactValueSchema.optional().meta({ description: 'A constant' }),
   cases: listOf(caseSchema, 'cases', RULE_LIMITS.cases)
-    .min(1, 'cases needs at least one case')
+    .check(refusing(({ length }) => length === 0 && 'cases needs at least one case'))
     .optional()
     .meta({ description: 'The first case whose conditions all hold gives the value' }),
   map: lookupSchema
@@ -166,7 +168,7 @@ export const fieldSchema: z.ZodType<Field, Field> = z
   .meta({ id: 'Field', description: 'One key of the result, with one of from, value and cases' });
 
 const fieldListSchema: z.ZodType<Field[], Field[]> = listOf(fieldSchema, 'fields', RULE_LIMITS.fields)
-  .min(1, 'there are no fields; leave the list out to pass the data through')
+  .check(refusing(({ length }) => length === 0 && 'there are no fields; leave the list out to pass the data through'))
   .check(checking(collisionFaults));
 
 export const ruleShape = {
