@@ -1,0 +1,24 @@
+/** Ways in which AWS may misbehave. Every field is read when it is needed, so a test can change it at any time. */
+export interface Faults {
+  /** From 0 up to 1. Seeded, so that a failure can be repeated. */
+  random(): number;
+  /** The chance that a rule hands an event to its target twice. */
+  targetDuplicateRate?: number;
+  /** The chance that a queue delivers a message twice, under one message id. */
+  queueDuplicateRate?: number;
+  /** The chance that a message falls behind some of those sent after it. */
+  reorderRate?: number;
+  /** How long events still follow the old routes after a rule or its targets change. */
+  ruleDelayMs?: number;
+  /** How long a mapping stays in Creating, Enabling, Disabling, Updating or Deleting. */
+  mappingSettleMs?: number;
+  /** Publishing to these numbers fails. */
+  failingPhones?: string[];
+  /** A lower quota of rules per bus. */
+  maxRules?: number;
+}
+
+export function strikes(faults: Faults, fault: keyof Faults & `${string}Rate`): boolean {
+  const rate = faults[fault];
+  return !!rate && faults.random() < rate;
+}
