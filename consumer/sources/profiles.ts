@@ -1,0 +1,63 @@
+import { timingSafeEqual } from 'node:crypto';
+import { CHINA_OFFSET_MS, jddjSignature } from '../../shared/protocol/jddj.ts';
+import { STANDARD_HEADERS, standardSignature } from '../../shared/protocol/standard.ts';
+import { parseExactJson } from '../core/exact-json.ts';
+import { digest, type Incoming } from '../core/message.ts';
+import { fromEnvelope } from './envelopes.ts';
+
+/** A request whose signature holds. */
+export interface Verified {
+  readonly signedAtMs: number;
+  /** Present when the signature leaves part of the request open to change: the signature, and what it came with. */
+  readonly binding?: { readonly signature: string; readonly usedFor: string };
+  read(): Incoming;
+}
+
+export interface Profile {
+  verify(request: Request, body: Buffer, secrets: readonly string[]): Verified | undefined;
+  replyBody(ok: boolean, text: string): object;
+}
+
+function anyMatch(given: readonly string[], expected: readonly string[]): boolean {
+  const candidates = given.map((text) => Buffer.from(text));
+  return expected
+    .map((text) => Buffer.from(text))
+    .some((wanted) => candidates.some((one) => one.length === wanted.length && timingSafeEqual(one, wanted)));
+}
+
+const standard: Profile = {
+  verify({ headers }, body, secrets) {
+    const id = headers.get(STANDARD_HEADERS.id);
+    const timestampSeconds = Number(headers.get(STANDARD_HEADERS.timestamp));
+    const signatures = headers.get(STANDARD_HEADERS.signature)?.split(' ');
+    if (!id || !signatures) return undefined;
+    const expected = secrets.map((secret) => standardSignature(secret, { id, timestampSeconds, body }));
+    if (!anyMatch(signatures, expected)) return undefined;
+    return {
+      signedAtMs: timestampSeconds * 1_000,
+      read: () => ({ ...fromEnvelope(parseExactJson(new TextDecoder().decode(body))), id }),
+    };
+  },
+  replyBody: (ok, message) => ({ ok, message }),
+};
+
+const jddj: Profile = {
+  verify({ url, headers }, body, secrets) {
+    const fields = Object.fromEntries(new URLSearchParams(body.toString()));
+    const { sign = '', timestamp = '', app_key: appKey = '', token = '', jd_param_json: json = '' } = fields;
+    const signature = sign.toUpperCase();
+    const expected = secrets.map((secret) => jddjSignature(secret, fields));
+    if (!anyMatch([signature], expected)) return undefined;
+    const type = new URL(url).pathname.split('/').findLast(Boolean) ?? '';
+    // The header tells equal events apart, but is unsigned: alone, it would let one message pose as another's duplicate.
+    const id = digest([appKey, token, type, json, headers.get(STANDARD_HEADERS.id) ?? '']);
+    return {
+      signedAtMs: Date.parse(`${timestamp.replace(' ', 'T')}Z`) - CHINA_OFFSET_MS,
+      binding: { signature, usedFor: id },
+      read: () => ({ id, type, data: parseExactJson(json) }),
+    };
+  },
+  replyBody: (ok, msg) => ({ code: ok ? '0' : '-1', msg, data: '' }),
+};
+
+export const PROFILES = { standard, jddj };

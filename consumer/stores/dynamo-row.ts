@@ -1,0 +1,49 @@
+import {
+  type AttributeValue,
+  type DynamoDBClient,
+  GetItemCommand,
+  type Update,
+  UpdateItemCommand,
+} from '@aws-sdk/client-dynamodb';
+import { marshall, unmarshall } from '@aws-sdk/util-dynamodb';
+import { changedColumns, type Row, requireKey, type Values } from '../patterns/row.ts';
+import { bounded, conditionally, type DynamoTransaction } from './dynamo-store.ts';
+
+function setIfUnchanged(changes: [string, unknown][], watched: string, seen: AttributeValue | undefined) {
+  const values = Object.fromEntries(changes.map(([, value], index) => [`:v${index}`, value]));
+  return {
+    UpdateExpression: `SET ${changes.map((_, index) => `#c${index} = :v${index}`).join(', ')}`,
+    ConditionExpression: seen ? '#watched = :seen' : 'attribute_not_exists(#watched)',
+    ExpressionAttributeNames: {
+      '#watched': watched,
+      ...Object.fromEntries(changes.map(([name], index) => [`#c${index}`, name])),
+    },
+    ExpressionAttributeValues: { ...marshall(values, { removeUndefinedValues: true }), ...(seen && { ':seen': seen }) },
+  };
+}
+
+/** The item of `table` whose primary key is `key`, reached through a client or a handler's transaction. */
+export function dynamoRow(through: DynamoDBClient | DynamoTransaction, table: string, key: Values): Row {
+  requireKey(table, key);
+  const client = 'write' in through ? through.client : through;
+  const target = { TableName: table, Key: marshall(key) };
+
+  async function send(update: Update): Promise<boolean> {
+    if (!('write' in through)) return conditionally(client.send(new UpdateItemCommand(update)));
+    // A lost race shows at the commit, which then runs the handler again.
+    through.write({ Update: update });
+    return true;
+  }
+
+  return {
+    async read(watched) {
+      const { Item } = await bounded(client.send(new GetItemCommand({ ...target, ConsistentRead: true })));
+      const seen = Item?.[watched];
+      return {
+        current: Item && unmarshall(Item),
+        position: seen?.N ?? seen?.S,
+        write: (values) => send({ ...target, ...setIfUnchanged(changedColumns(values, key), watched, seen) }),
+      };
+    },
+  };
+}
