@@ -11,6 +11,8 @@ export interface Incoming<Data = unknown> {
   readonly timestamp?: string | undefined;
   /** Whose event it is, for events that bmq's API put on the bus. */
   readonly merchantId?: string | undefined;
+  /** The signed fields by which a `jddj` receiver that serves several merchants tells them apart. */
+  readonly jddj?: { readonly appKey: string; readonly token: string };
   readonly data: Data;
 }
 

@@ -5,7 +5,7 @@ import { createGuard, type Guard } from './guard.ts';
 export type Timestamp = Date | string | number | bigint;
 
 export interface TimestampGuardOptions {
-  /** In PostgreSQL a `timestamptz`, or a `bigint` for epoch times. @default 'updated_at' */
+  /** In PostgreSQL a `timestamptz`, or a `bigint` for epoch times. @default 'event_time' */
   readonly column?: string;
 }
 
@@ -21,7 +21,7 @@ function epochMicros(text: string): bigint | undefined {
 }
 
 /** Keeps the newest update and drops older ones. It never sees a gap, so each update must carry the whole state. */
-export function timestampGuard({ column = 'updated_at' }: TimestampGuardOptions = {}): Guard<Timestamp> {
+export function timestampGuard({ column = 'event_time' }: TimestampGuardOptions = {}): Guard<Timestamp> {
   return createGuard(column, (timestamp) => {
     const text = String(timestamp instanceof Date ? timestamp.toJSON() : timestamp).trim();
     const incoming = epochMicros(text);

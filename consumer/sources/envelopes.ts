@@ -9,7 +9,27 @@ const envelope = z.object({ type: z.string(), timestamp: z.string().optional(), 
 
 const queuedEnvelope = envelope.extend({ id: id.optional() });
 
-const busEvent = z.object({ id, 'detail-type': z.string(), time: z.string().optional(), detail: z.unknown() });
+const busEvent = z.object({
+  id,
+  source: z.string().optional(),
+  'detail-type': z.string(),
+  time: z.string().optional(),
+  detail: z.unknown(),
+});
+
+/** What bmq's API puts on the bus: the publisher's own id, and the data as base64 so that the bus cannot respell it. */
+const publication = z.object({
+  '@format': z.literal(1),
+  id,
+  merchantId: id.optional(),
+  at: z.number(),
+  data: z.base64(),
+});
+
+/** bmq proves a new route with events that are meant for nobody. */
+const canary = z.object({ '@canary': z.object({}) });
+
+const OWN_SOURCE_PREFIX = 'bmq:';
 
 export function fromEnvelope(body: unknown): Omit<Incoming, 'id'> {
   const parsed = envelope.safeParse(body);
@@ -17,11 +37,18 @@ export function fromEnvelope(body: unknown): Omit<Incoming, 'id'> {
   return parsed.data;
 }
 
-function fromBusEvent(event: z.infer<typeof busEvent>): Incoming {
-  return { id: event.id, type: event['detail-type'], timestamp: event.time, data: event.detail };
+function fromBusEvent(event: z.infer<typeof busEvent>): Incoming | undefined {
+  const { 'detail-type': type, source, detail } = event;
+  if (!source?.startsWith(OWN_SOURCE_PREFIX)) return { id: event.id, type, timestamp: event.time, data: detail };
+  if (canary.safeParse(detail).success) return undefined;
+  const { data: own } = publication.safeParse(detail);
+  if (!own) throw new PermanentError('The event is from bmq, but not in format 1, which this library reads');
+  const data = parseExactJson(Buffer.from(own.data, 'base64').toString());
+  return { id: own.id, type, timestamp: new Date(own.at).toISOString(), merchantId: own.merchantId, data };
 }
 
-export function fromQueueBody(text: string, messageId: string): Incoming {
+/** Undefined for a body that needs no handling. */
+export function fromQueueBody(text: string, messageId: string): Incoming | undefined {
   const body = parseExactJson(text);
   const event = busEvent.safeParse(body);
   if (event.success) return fromBusEvent(event.data);

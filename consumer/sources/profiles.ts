@@ -54,7 +54,7 @@ const jddj: Profile = {
     return {
       signedAtMs: Date.parse(`${timestamp.replace(' ', 'T')}Z`) - CHINA_OFFSET_MS,
       binding: { signature, usedFor: id },
-      read: () => ({ id, type, data: parseExactJson(json) }),
+      read: () => ({ id, type, jddj: { appKey, token }, data: parseExactJson(json) }),
     };
   },
   replyBody: (ok, msg) => ({ code: ok ? '0' : '-1', msg, data: '' }),

@@ -19,8 +19,8 @@ export interface SqsOptions {
   readonly deadLetterQueueUrl: string | undefined;
   /** Records handled at once. @default 100 */
   readonly concurrency?: number;
-  /** Reads a body of your own making. @default EventBridge events and `{type, data, id?, timestamp?}` */
-  readonly decode?: (record: QueueRecord) => Incoming;
+  /** Reads a body; undefined skips it. @default EventBridge events and `{type, data, id?, timestamp?}` */
+  readonly decode?: (record: QueueRecord) => Incoming | undefined;
 }
 
 export type SqsHandler = (
@@ -87,7 +87,8 @@ export function sqsHandler(consumer: Consumer, options: SqsOptions): SqsHandler 
 
   async function outcomeOf(record: QueueRecord): Promise<Outcome> {
     try {
-      return await consumer.handle(decode(record));
+      const incoming = decode(record);
+      return incoming ? await consumer.handle(incoming) : { status: 'processed' };
     } catch (error) {
       return consumer.settleError(error, { id: record.messageId });
     }

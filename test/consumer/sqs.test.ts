@@ -1,6 +1,7 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import { describe, expect, it, vi } from 'vitest';
 import { NeedRetry, PermanentError, sqsHandler } from '../../consumer/consumer.ts';
+import { canaryEntry, publicationEntry } from '../../shared/domain/bus-event.ts';
 import { consumerOf } from './support/fixtures.ts';
 
 const record = (messageId, body, group) => ({
@@ -13,6 +14,9 @@ const record = (messageId, body, group) => ({
 
 /** A record whose data names what the handler does with it. */
 const doing = (action, group) => record(action, JSON.stringify({ type: 'order.paid', data: action }), group);
+
+const offTheBus = ({ Source, DetailType, Detail }) =>
+  record('a', `{"id":"bus-id","source":"${Source}","detail-type":"${DetailType}","detail":${Detail}}`);
 
 const actions = {
   crash: () => Promise.reject(new Error('bug')),
@@ -53,6 +57,7 @@ describe('An SQS handler', () => {
   it.each([
     [doing('reject'), 'no such store'],
     [record('text', 'hello'), 'not readable JSON'],
+    [offTheBus({ Source: 'bmq:Bmq', DetailType: 'order.paid', Detail: '{"@format":2}' }), 'not in format 1'],
     [record('shape', '{}'), 'neither an EventBridge event'],
   ])('moves a rejected record to the dead-letter queue with the reason (%#)', async (rejected, reason) => {
     const { failures, sent } = listening();
@@ -81,6 +86,19 @@ describe('An SQS handler', () => {
       { id: 'e1', timestamp: '2026-01-02T03:04:05Z', data: { n: '9007199254740993' } },
       { id: '9007199254740993' },
       { id: 'c' },
+    ]);
+  });
+
+  it("reads the events that bmq's API puts on the bus, and skips its canaries", async () => {
+    const { failures, seen, sent } = listening();
+    const published = { topic: 'order.paid', id: 'o-1', merchantId: 'acme', at: 0, data: '[9007199254740993,"订单"]' };
+    const entries = [
+      publicationEntry('Bmq', published),
+      canaryEntry('Bmq', 'c', { topic: 'order.paid', changedAt: 0 }),
+    ];
+    expect([await failures(entries.map(offTheBus)), sent()]).toEqual([[], []]);
+    expect(seen()).toMatchObject([
+      { id: 'o-1', merchantId: 'acme', timestamp: '1970-01-01T00:00:00.000Z', data: ['9007199254740993', '订单'] },
     ]);
   });
 

@@ -118,7 +118,7 @@ describe('The jddj profile', () => {
     await send(jddjPost('1', { id: 'b' }));
     await send(jddjPost('2', { id: 'b' }));
     await send(jddjPost('2', { id: 'b', token: 'other' }));
-    expect(handler).toHaveBeenCalledTimes(4);
+    expect(handler.mock.calls.map(([{ jddj }]) => jddj.token)).toEqual(['t', 't', 't', 'other']);
   });
 
   it('lets a signature serve one id and one type, in all processes that share a store', async () => {

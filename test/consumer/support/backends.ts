@@ -9,7 +9,7 @@ export async function postgresBackend(database) {
   await Promise.all([store.createTable(), store.createTable()]);
   await database.query(
     `CREATE TABLE orders (
-       id text PRIMARY KEY, version bigint, revision int, updated_at timestamptz, epoch bigint, status text, total int)`,
+       id text PRIMARY KEY, version bigint, revision int, event_time timestamptz, epoch bigint, status text, total int)`,
   );
   return { store, row: (id, tx = database) => postgresRow(tx, 'public.orders', { id }) };
 }
