@@ -25,7 +25,7 @@ export function forwardTo(endpoint: string, outbox: Outbox): Service {
   };
 }
 
-/** Another emulator's queues, read through the SDK. They run on real time. */
+/** Another emulator's queues, read through the SDK. They run on real time, and a batch on its way here is not seen as due. */
 export function externalSource(endpoint: string): MessageSource {
   const sqs = new SQS({
     endpoint,

@@ -1,6 +1,16 @@
 import { answers, type Emulator, pythonWith, startPythonServer } from './python-env.ts';
 
 const VERSION = '4.14.0';
+const REQUIREMENTS = [
+  `localstack-core[runtime]==${VERSION}`,
+  // It sets no upper bounds, and uses parts of these two that their later versions removed.
+  'cbor2==5.8.0',
+  'pyOpenSSL==25.3.0',
+  // Its web server imports this without declaring it.
+  'service-identity==24.2.0',
+];
+// It installs on older ones, but its services use newer syntax.
+const PYTHONS = ['3.13', '3.12'];
 const HEALTH_PATH = '/_localstack/health';
 
 /** SQS, SNS and EventBridge: from the LocalStack at `BMQ_LOCALSTACK_URL`, or else from one started without Docker. */
@@ -12,7 +22,7 @@ export async function startLocalStack(): Promise<Emulator> {
     return { endpoint, stop: async () => {} };
   }
   return startPythonServer({
-    python: await pythonWith(`localstack-${VERSION}`, [`localstack-core[runtime]==${VERSION}`]),
+    python: await pythonWith(`localstack-${VERSION}`, REQUIREMENTS, PYTHONS),
     args: ['-m', 'localstack.runtime.main'],
     healthPath: HEALTH_PATH,
     env: (port, scratchDir) => ({

@@ -24,14 +24,14 @@ export interface Emulator {
  * The folder is built aside and renamed, so two processes may race and neither sees half an install.
  * The rename breaks the scripts in `bin/`: run tools with `python -m`.
  */
-export async function pythonWith(name: string, requirements: string[]): Promise<string> {
+export async function pythonWith(name: string, requirements: string[], versions?: string[]): Promise<string> {
   const dir = join(cacheDir, name);
   const python = join(dir, 'bin/python');
   if (existsSync(python)) return python;
   await mkdir(cacheDir, { recursive: true });
   const draft = await mkdtemp(`${dir}.draft-`);
   try {
-    await run('python3', ['-m', 'venv', draft]);
+    await run(versions ? await findPython(name, versions) : 'python3', ['-m', 'venv', draft]);
     await run(join(draft, 'bin/python'), ['-m', 'pip', 'install', '--quiet', '--no-compile', ...requirements]);
     await rename(draft, dir);
   } catch (error) {
@@ -40,6 +40,16 @@ export async function pythonWith(name: string, requirements: string[]): Promise<
     await rm(draft, { recursive: true, force: true });
   }
   return python;
+}
+
+async function findPython(name: string, versions: string[]): Promise<string> {
+  for (const version of versions) {
+    // pyenv hides the versions that are not selected.
+    const env = { ...process.env, PYENV_VERSION: version };
+    const found = await run(`python${version}`, ['-c', 'import sys; print(sys.executable)'], { env }).catch(() => {});
+    if (found) return found.stdout.trim();
+  }
+  throw new Error(`${name} needs Python ${versions.join(' or ')}, and none is on the PATH`);
 }
 
 /** Runs a Python server on a free loopback port, in a scratch folder, and waits until it answers. */
