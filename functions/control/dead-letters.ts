@@ -1,0 +1,46 @@
+import type { SQSRecord } from 'aws-lambda';
+import { KeptStore } from '../../shared/aws/kept-store.ts';
+import type { Runtime } from '../../shared/aws/runtime.ts';
+import { readBusArrival } from '../../shared/domain/bus-event.ts';
+import { digest } from '../../shared/domain/digest.ts';
+import type { Kept } from '../../shared/domain/kept.ts';
+import { readLaneMessage } from '../../shared/domain/lane-message.ts';
+
+type Subject = Pick<Kept, 'messageType' | 'topic' | 'merchantId' | 'eventId'>;
+
+/** Moves a dead letter into the table, because SQS would forget it after 14 days. */
+export async function keepDeadLetter(
+  runtime: Runtime,
+  { body, attributes, messageAttributes }: SQSRecord,
+): Promise<void> {
+  const queuedAt = Number(attributes.SentTimestamp);
+  const subject = subjectOf(runtime.stack.name, body, queuedAt);
+  if (subject === 'nothing') return;
+  const busError = messageAttributes?.ERROR_CODE?.stringValue;
+  const reason = busError ? `EventBridge could not queue it (${busError})` : 'the worker failed on it again and again';
+  const id = `dl_${digest([body], 32)}`;
+  await new KeptStore(runtime).keep(
+    { ...subject, id, kind: 'dead-letter', reason, at: runtime.clock.now(), queuedAt },
+    body,
+  );
+  runtime.log.error('dead letter', { deadLetterId: id, reason, ...subject });
+}
+
+/** What the message is about, as far as it can be read. Canaries and replays of what is still kept are not worth keeping. */
+function subjectOf(stackName: string, body: string, queuedAt: number): Subject | 'nothing' {
+  try {
+    const message = readLaneMessage(body);
+    if (message.kind === 'kept') return 'nothing';
+    if (message.kind === 'job') {
+      const { messageType, topic, merchantId, eventId } = message.job.delivery;
+      return { messageType, topic, merchantId, eventId };
+    }
+    const arrival = readBusArrival(stackName, message.event, queuedAt);
+    if (arrival.kind === 'event')
+      return { topic: arrival.event.topic, merchantId: arrival.event.merchantId, eventId: arrival.event.id };
+    return arrival.kind === 'malformed' ? {} : 'nothing';
+  } catch {
+    // Being unreadable may be just why it is here.
+    return {};
+  }
+}

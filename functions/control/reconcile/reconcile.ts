@@ -1,0 +1,117 @@
+import { CatalogStore } from '../../../shared/aws/catalog-store.ts';
+import { MerchantStore } from '../../../shared/aws/merchant-store.ts';
+import { takeInventory } from '../../../shared/aws/provisioned.ts';
+import { Queues } from '../../../shared/aws/queues.ts';
+import type { Catalog } from '../../../shared/domain/catalog.ts';
+import { type Channel, newChannel } from '../../../shared/domain/channel.ts';
+import { bucketOf } from '../../../shared/domain/digest.ts';
+import { MINUTE_MS, SECOND_MS } from '../../../shared/domain/time.ts';
+import type { ControlRuntime } from '../runtime.ts';
+import { ChannelStep } from './channel-step.ts';
+import { ReconcileLock } from './lock.ts';
+import { type Wish, wishesOf } from './wishes.ts';
+
+/** A pass stops here, well inside the function's timeout, and the next one goes on. */
+const PASS_MS = 30 * SECOND_MS;
+const MAX_FOLLOW_UP_MS = 30 * SECOND_MS;
+/** Looking into a channel's queues and target takes four calls, so each audit takes its turn at about this many. */
+const INSPECTED_PER_AUDIT = 20;
+
+/** Refusals that pass by themselves, though AWS gives them a 4xx status. */
+const PASSING_ERRORS =
+  /Throttl|TooManyRequests|ResourceInUse|ResourceConflict|ResourceNotFound|ConcurrentModification|^Queue/;
+
+/** Makes AWS match the table, and comes back for as long as anything is on its way. */
+export async function reconcile(
+  runtime: ControlRuntime,
+  { asOf, audit }: { asOf: number; audit: boolean },
+): Promise<void> {
+  const { clock } = runtime;
+  const queues = new Queues(runtime);
+  const lock = new ReconcileLock(runtime);
+  const turn = await lock.acquire(audit ? Infinity : asOf);
+  if (turn === 'busy') await queues.control({ kind: 'reconcile', asOf }, SECOND_MS);
+  if (turn !== 'acquired') return;
+
+  const startedAt = clock.now();
+  let doneAsOf: number | undefined;
+  try {
+    const waitingSince = await pass(runtime, lock, audit);
+    if (waitingSince !== undefined) {
+      const delayMs = Math.min(Math.max((clock.now() - waitingSince) / 8, SECOND_MS), MAX_FOLLOW_UP_MS);
+      await queues.control({ kind: 'reconcile', asOf: clock.now() }, delayMs);
+    }
+    doneAsOf = startedAt;
+  } finally {
+    await lock.release(doneAsOf);
+  }
+}
+
+/** Answers with the latest time at which anything began to wait, if anything is waiting. */
+async function pass(runtime: ControlRuntime, lock: ReconcileLock, audit: boolean): Promise<number | undefined> {
+  const { clock, stack } = runtime;
+  const startedAt = clock.now();
+  const store = new CatalogStore(runtime);
+  const catalog = await store.load();
+  const wishes = wishesOf(
+    catalog,
+    await new MerchantStore(runtime).getMany(catalog.content.accounts.map(({ merchantId }) => merchantId)),
+  );
+  const wishFor = ({ kind, owner }: Channel): Wish | undefined =>
+    wishes.find((wish) => wish.kind === kind && wish.owner === owner);
+
+  const channels = [...catalog.content.channels];
+  for (const { kind, owner } of wishes.filter((wish) => !catalog.channel(wish.kind, wish.owner))) {
+    const channel = newChannel(kind, owner, startedAt);
+    await store.updateChannel(channel.id, () => channel);
+    channels.push(channel);
+  }
+  const inventory = await takeInventory(runtime);
+  // Accounts first, so that the types see where they stand.
+  const steps = channels
+    .sort((a, b) => a.kind.localeCompare(b.kind))
+    .map((channel) => new ChannelStep(runtime, inventory, channel));
+  const turns = Math.ceil(steps.length / INSPECTED_PER_AUDIT);
+  const waits: (number | undefined)[] = [];
+  await forgetFormerAccounts(runtime, catalog, wishes);
+
+  for (const step of steps) {
+    const now = clock.now();
+    if (now - startedAt > PASS_MS) return now;
+    await lock.keep();
+    const around = { wishes, channels: steps.map(({ channel }) => channel), now, settleMs: stack.settleMs };
+    const inspect = audit && bucketOf(step.channel.id, turns) === Math.floor(startedAt / MINUTE_MS) % turns;
+    try {
+      waits.push(await step.run(wishFor(step.channel), around, inspect));
+      await step.save((channel) => ({ ...channel, failure: undefined }));
+    } catch (error) {
+      const failure = lastingFailure(error);
+      runtime.log[failure ? 'error' : 'warn']('A channel could not be reconciled', {
+        kind: step.channel.kind,
+        owner: step.channel.owner,
+        error,
+      });
+      if (failure) await step.save((channel) => ({ ...channel, failure }));
+      else waits.push(now);
+    }
+  }
+  const pending = waits.filter((since) => since !== undefined);
+  return pending.length > 0 ? Math.max(...pending) : undefined;
+}
+
+/** A mark outlives a slow API call that has set it and not yet written the merchant. */
+async function forgetFormerAccounts(runtime: ControlRuntime, catalog: Catalog, wishes: readonly Wish[]): Promise<void> {
+  for (const { merchantId, touchedAt } of catalog.content.accounts) {
+    const wanted = wishes.some(({ kind, owner }) => kind === 'account' && owner === merchantId);
+    if (wanted || runtime.clock.now() - touchedAt < MINUTE_MS) continue;
+    await new CatalogStore(runtime).updateAccount(merchantId, (account) =>
+      account?.touchedAt === touchedAt ? undefined : account,
+    );
+  }
+}
+
+/** A quota, a missing permission or a refused setting: it needs a person, so it is shown, and tried again each minute. */
+function lastingFailure(error: unknown): string | undefined {
+  const { name, message, $fault } = error as Error & { $fault?: string };
+  return $fault === 'client' && !PASSING_ERRORS.test(name) ? `AWS refused it: ${name}: ${message}` : undefined;
+}

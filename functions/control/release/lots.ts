@@ -1,0 +1,41 @@
+import type { Config } from '../../../shared/aws/config-reader.ts';
+import type { Item } from '../../../shared/aws/table.ts';
+import { endpointHealth } from '../../../shared/domain/health/health.ts';
+import { isPaused } from '../../../shared/domain/merchant.ts';
+
+/** Parked deliveries of one merchant, endpoint and type. They are neighbours in the index and wait for the same thing. */
+export interface Lot {
+  readonly merchantId: string;
+  readonly endpointId: string;
+  readonly messageType: string;
+  /** Starts the sort key of each. A time follows: when it gives up behind a circuit, or if held, when it was published. */
+  readonly prefix: string;
+}
+
+export type LotState =
+  { readonly is: 'free' } | { readonly is: 'held' } | { readonly is: 'behind-circuit'; readonly probeAt: number };
+
+export function lotAt(sortKey: string): Lot & { readonly time: number } {
+  const [merchantId = '', endpointId = '', messageType = '', time] = sortKey.split('#');
+  return {
+    merchantId,
+    endpointId,
+    messageType,
+    prefix: `${merchantId}#${endpointId}#${messageType}#`,
+    time: Number(time),
+  };
+}
+
+export function lotOf(entry: Item): ReturnType<typeof lotAt> {
+  return lotAt(entry.parkedSk as string);
+}
+
+/** The lot of a deleted endpoint is free: a worker then ends each of its deliveries. */
+export function lotState({ merchantId, endpointId, messageType }: Lot, config: Config): LotState {
+  const merchant = config.merchant(merchantId);
+  if (!merchant?.endpoints.some(({ id }) => id === endpointId)) return { is: 'free' };
+  const { disabledAt, circuit } = endpointHealth(config.health(merchantId), endpointId) ?? {};
+  const paused = isPaused(merchant, messageType) || config.catalog.type(messageType)?.pausedAt !== undefined;
+  if (paused || disabledAt !== undefined) return { is: 'held' };
+  return circuit ? { is: 'behind-circuit', probeAt: circuit.probeAt } : { is: 'free' };
+}

@@ -1,0 +1,8 @@
+import type { LambdaClient } from '@aws-sdk/client-lambda';
+import type { SNSClient } from '@aws-sdk/client-sns';
+import type { BusRuntime } from '../../shared/aws/bus.ts';
+
+export interface ControlRuntime extends BusRuntime {
+  readonly lambda: LambdaClient;
+  readonly sns: SNSClient;
+}

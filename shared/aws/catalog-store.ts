@@ -1,0 +1,112 @@
+import { randomUUID } from 'node:crypto';
+import { Catalog, type CatalogContent, type Converter } from '../domain/catalog.ts';
+import type { Channel } from '../domain/channel.ts';
+import type { MessageType, TypeVersion } from '../domain/message-type.ts';
+import { DEFAULT_SETTINGS, type Settings } from '../domain/settings.ts';
+import { type Changed, Documents, documentItem, documentOf } from './documents.ts';
+import type { Runtime } from './runtime.ts';
+import { listShards, type Page } from './sharded-list.ts';
+import { type Key, Table } from './table.ts';
+
+const PARTITION = 'catalog';
+
+/** Changes after every write to the catalog, so that one small read tells whether a cached catalog is current. */
+export const CATALOG_REVISION_KEY: Key = { pk: 'catalog-revision', sk: '-' };
+
+type Account = CatalogContent['accounts'][number];
+type Edit<Doc> = (current: Doc | undefined) => Doc | undefined;
+
+export interface StoredSettings {
+  readonly settings: Settings;
+  readonly version: number;
+}
+
+export class CatalogStore {
+  readonly #table: Table;
+  readonly #documents: Documents;
+
+  constructor(private readonly runtime: Runtime) {
+    this.#table = new Table(runtime);
+    this.#documents = new Documents(runtime);
+  }
+
+  async load(): Promise<Catalog> {
+    const items = await this.#table.all({ partition: PARTITION });
+    const docs = <Doc>(kind: string): Doc[] => items.filter(({ sk }) => sk.startsWith(`${kind}#`)).map(documentOf<Doc>);
+    const types = docs<MessageType>('type');
+    const stored = docs<StoredSettings>('settings')[0]?.settings;
+    return new Catalog(this.runtime.stack.name, {
+      types,
+      formerVersions: await this.#formerVersions(types),
+      channels: docs<Channel>('channel'),
+      accounts: docs<Account>('account'),
+      settings: { ...DEFAULT_SETTINGS, ...stored, alerts: { ...DEFAULT_SETTINGS.alerts, ...stored?.alerts } },
+    });
+  }
+
+  /** Files the version that is replaced first, so that the history never has a gap. */
+  updateType(name: string, edit: Edit<MessageType>): Promise<Changed<MessageType>> {
+    return this.#update<MessageType>(`type#${name}`, async (current) => {
+      const next = edit(current);
+      if (current && next?.version !== current.version) {
+        await this.#table.put(documentItem(versionKey(name, current.version), { name, ...versionOf(current) }));
+      }
+      return next;
+    });
+  }
+
+  updateChannel(id: string, edit: Edit<Channel>): Promise<Changed<Channel>> {
+    return this.#update(`channel#${id}`, edit);
+  }
+
+  /** Call it before a merchant's tier or concurrency is written, so that the reconciler knows where to look. */
+  updateAccount(merchantId: string, edit: Edit<Account>): Promise<Changed<Account>> {
+    return this.#update(`account#${merchantId}`, edit);
+  }
+
+  settings(): Promise<StoredSettings | undefined> {
+    return this.#documents.get({ pk: PARTITION, sk: 'settings#' });
+  }
+
+  updateSettings(edit: Edit<StoredSettings>): Promise<Changed<StoredSettings>> {
+    return this.#update('settings#', edit);
+  }
+
+  async version(type: MessageType, version: number): Promise<TypeVersion | undefined> {
+    return version === type.version ? versionOf(type) : this.#documents.get(versionKey(type.name, version));
+  }
+
+  /** Newest first. The cursor is the last version of the page before. */
+  async versions(type: MessageType, limit: number, cursor?: number): Promise<Page<TypeVersion>> {
+    const current = cursor === undefined ? [versionOf(type)] : [];
+    const { pk, sk: to } = versionKey(type.name, Math.min(cursor ?? Infinity, type.version) - 1);
+    const filed = await listShards(this.#table, { partitions: [pk], to, descending: true, limit });
+    const items = [...current, ...filed.items.map(documentOf<TypeVersion>)].slice(0, limit);
+    const last = items.at(-1)?.version ?? 1;
+    return { items, cursor: last > 1 ? String(last) : undefined };
+  }
+
+  async #update<Doc>(
+    sk: string,
+    edit: (current: Doc | undefined) => Promise<Doc | undefined> | Doc | undefined,
+  ): Promise<Changed<Doc>> {
+    const changed = await this.#documents.update({ pk: PARTITION, sk }, edit);
+    if (changed.after !== changed.before) await this.#table.put({ ...CATALOG_REVISION_KEY, revision: randomUUID() });
+    return changed;
+  }
+
+  async #formerVersions(types: readonly MessageType[]): Promise<Converter[]> {
+    const keys = types.flatMap(({ name, version, spans }) =>
+      spans.flatMap(({ ended }) => (ended && ended.version !== version ? versionKey(name, ended.version) : [])),
+    );
+    return (await this.#table.getMany(keys)).map(documentOf<Converter>);
+  }
+}
+
+function versionKey(name: string, version: number): Key {
+  return { pk: `versions#${name}`, sk: String(version).padStart(9, '0') };
+}
+
+function versionOf({ version, definition, updatedAt }: MessageType): TypeVersion {
+  return { version, definition, at: updatedAt };
+}

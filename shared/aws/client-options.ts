@@ -1,0 +1,14 @@
+/** The SDK has no timeouts of its own. Three short tries fit well inside a claim's lease. */
+export const CLIENT_OPTIONS = {
+  maxAttempts: 3,
+  requestHandler: {
+    connectionTimeout: 2000,
+    requestTimeout: 3000,
+    throwOnRequestTimeout: true,
+    httpsAgent: { maxSockets: 100 },
+    httpAgent: { maxSockets: 100 },
+  },
+} as const;
+
+/** Without this the client would dial whatever host a queue's URL names, not its own endpoint. */
+export const SQS_CLIENT_OPTIONS = { ...CLIENT_OPTIONS, useQueueUrlAsEndpoint: false } as const;

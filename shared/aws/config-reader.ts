@@ -1,0 +1,91 @@
+import type { Catalog } from '../domain/catalog.ts';
+import { HEALTHY, type Health } from '../domain/health/health.ts';
+import type { Merchant } from '../domain/merchant.ts';
+import { CATALOG_REVISION_KEY, CatalogStore } from './catalog-store.ts';
+import { documentOf } from './documents.ts';
+import { healthKey } from './health-store.ts';
+import { merchantKey } from './merchant-store.ts';
+import type { Runtime } from './runtime.ts';
+import { type Key, Table } from './table.ts';
+
+/** Configuration and health as they stood at one moment or later. */
+export interface Config {
+  readonly catalog: Catalog;
+  /** Undefined for one that does not exist. Throws for one that was not asked for. */
+  merchant(merchantId: string): Merchant | undefined;
+  health(merchantId: string): Health;
+}
+
+export interface ConfigRequest {
+  readonly merchantIds: Iterable<string>;
+  /** What was read before this time is read again. */
+  readonly asOf: number;
+  readonly withHealth: boolean;
+}
+
+/** Picks up a change whose writer died before it could change the revision. */
+const CATALOG_MAX_AGE_MS = 60_000;
+const MAX_CACHED_ITEMS = 5000;
+
+/** Reads all that a batch needs in one consistent call, and remembers when it did. */
+export class ConfigReader {
+  readonly #table: Table;
+  readonly #catalogs: CatalogStore;
+  readonly #cache = new Map<string, { readonly readAt: number; readonly value: unknown }>();
+  #loaded: { readonly catalog: Catalog; readonly revision: unknown; readonly at: number } | undefined;
+
+  constructor(private readonly runtime: Runtime) {
+    this.#table = new Table(runtime);
+    this.#catalogs = new CatalogStore(runtime);
+  }
+
+  /** The catalog as last read, however long ago: good for a guess at which merchants to ask for. */
+  get lastCatalog(): Catalog | undefined {
+    return this.#loaded?.catalog;
+  }
+
+  async read({ merchantIds, asOf, withHealth }: ConfigRequest): Promise<Config> {
+    const merchantKeys = [...merchantIds].flatMap((id) =>
+      withHealth ? [merchantKey(id), healthKey(id)] : merchantKey(id),
+    );
+    const values = await this.#values([CATALOG_REVISION_KEY, ...merchantKeys], asOf);
+    const valueAt = <Doc>({ pk }: Key): Doc | undefined => {
+      if (!values.has(pk)) throw new Error(`${pk} was not read`);
+      return values.get(pk) as Doc | undefined;
+    };
+    return {
+      catalog: await this.#catalog(valueAt(CATALOG_REVISION_KEY)),
+      merchant: (id) => valueAt<Merchant>(merchantKey(id)),
+      health: (id) => valueAt<Health>(healthKey(id)) ?? HEALTHY,
+    };
+  }
+
+  /** After a write of one's own. */
+  forget(): void {
+    this.#cache.clear();
+  }
+
+  async #values(keys: readonly Key[], asOf: number): Promise<Map<string, unknown>> {
+    const values = new Map<string, unknown>();
+    const stale = keys.filter(({ pk }) => {
+      const cached = this.#cache.get(pk);
+      values.set(pk, undefined);
+      // Strictly later: a write within the same millisecond may have come after the read.
+      return !(cached && cached.readAt > asOf && values.set(pk, cached.value));
+    });
+    const readAt = this.runtime.clock.now();
+    for (const item of await this.#table.getMany(stale)) values.set(item.pk, item.revision ?? documentOf(item));
+    if (this.#cache.size > MAX_CACHED_ITEMS) this.#cache.clear();
+    for (const { pk } of stale) this.#cache.set(pk, { readAt, value: values.get(pk) });
+    return values;
+  }
+
+  async #catalog(revision: unknown): Promise<Catalog> {
+    const at = this.runtime.clock.now();
+    if (this.#loaded && this.#loaded.revision === revision && at - this.#loaded.at < CATALOG_MAX_AGE_MS)
+      return this.#loaded.catalog;
+    const catalog = await this.#catalogs.load();
+    this.#loaded = { catalog, revision, at };
+    return catalog;
+  }
+}

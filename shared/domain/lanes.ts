@@ -1,0 +1,52 @@
+/** The lane that an attempt is logged under. */
+export const LANES = ['regular', 'retry', 'degraded', 'dedicated'] as const;
+export type Lane = (typeof LANES)[number];
+
+/** The queues that a message type and a key account each get. A rule feeds the first. */
+export const LANES_OF = {
+  type: ['regular', 'retry', 'degraded'],
+  account: ['dedicated', 'retry'],
+} as const satisfies Record<string, readonly Lane[]>;
+
+export interface Batching {
+  readonly batchSize: number;
+  readonly windowSeconds: number;
+}
+
+/** A window can add 20 s on a quiet queue, so only the lane that is slow anyway has one. */
+export const LANE_BATCHING: Readonly<Record<Lane, Batching>> = {
+  regular: { batchSize: 10, windowSeconds: 0 },
+  retry: { batchSize: 10, windowSeconds: 0 },
+  dedicated: { batchSize: 10, windowSeconds: 0 },
+  degraded: { batchSize: 100, windowSeconds: 1 },
+};
+
+export const DEFAULT_CONCURRENCY: Readonly<Record<Lane, number>> = {
+  regular: 20,
+  retry: 5,
+  degraded: 5,
+  dedicated: 20,
+};
+
+export const MAX_TIMEOUT_MS = 15_000;
+
+/** Room for the longest call, and for the reads before it and the writes after it. */
+export const DELIVER_TIMEOUT_SECONDS = 40;
+export const CONTROL_TIMEOUT_SECONDS = 60;
+export const API_TIMEOUT_SECONDS = 29;
+
+/** Settings of every queue that the deliver function drains. */
+export const LANE_QUEUE = {
+  visibilitySeconds: 6 * DELIVER_TIMEOUT_SECONDS,
+  /** Generous, because a throttled invocation uses one up too. */
+  maxReceiveCount: 20,
+} as const;
+
+/** The queues that are made at deploy time, and the function that drains each. */
+export const FIXED_QUEUES = {
+  /** Takes deliveries whose own queue does not exist: not yet, or no longer. */
+  spare: { drainedBy: 'deliver', batchSize: 10, concurrency: 10, ...LANE_QUEUE },
+  control: { drainedBy: 'control', batchSize: 10, concurrency: 10, visibilitySeconds: 90, maxReceiveCount: 20 },
+  'dead-letters': { drainedBy: 'control', batchSize: 10, concurrency: 2, visibilitySeconds: 90 },
+} as const;
+export type FixedQueue = keyof typeof FIXED_QUEUES;

@@ -1,0 +1,34 @@
+import { deflateRawSync, inflateRawSync } from 'node:zlib';
+
+/** An event's data and what its rule made of it, both as compact JSON. */
+export interface Payload {
+  readonly source: string;
+  readonly data: string;
+}
+
+/** As base64, with the rest of its message, this still fits the 1 MiB of an SQS message. */
+export const MAX_PACKED_BYTES = 760 * 1024;
+
+/** Compact JSON never holds a raw line break. */
+const SEPARATOR = '\n';
+
+/**
+ * The form in which a payload is queued and stored. Deflating both texts together makes the second nearly free, and
+ * keeps characters that SQS refuses, such as U+FFFF, out of the message.
+ */
+export function packPayload({ source, data }: Payload): Buffer {
+  return packText(source === data ? source : source + SEPARATOR + data);
+}
+
+export function unpackPayload(packed: Uint8Array): Payload {
+  const [source = '', data = source] = unpackText(packed).split(SEPARATOR);
+  return { source, data };
+}
+
+export function packText(text: string): Buffer {
+  return deflateRawSync(text, { level: 1, memLevel: 5 });
+}
+
+export function unpackText(packed: Uint8Array): string {
+  return inflateRawSync(packed).toString();
+}

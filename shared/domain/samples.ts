@@ -1,0 +1,30 @@
+/** The attempts at one endpoint with one message type, over some period. */
+export interface Series {
+  readonly merchantId: string;
+  readonly messageType: string;
+  readonly endpointId: string;
+  attempts: number;
+  failures: number;
+  /** Attempts that passed the type's `slowMs` or timed out. */
+  slow: number;
+  /** Attempts by `latencyBucket`. */
+  readonly histogram: Record<number, number>;
+  lastError?: { readonly at: number; readonly error: string } | undefined;
+}
+
+/** What one invocation of the deliver function saw. */
+export interface Samples {
+  readonly series: readonly Series[];
+  readonly rejections: readonly { readonly messageType: string; readonly count: number; readonly lastReason: string }[];
+}
+
+/** Each bucket ends a quarter above the one before, which bounds the error of a percentile read from them. */
+const BUCKET_RATIO = 1.25;
+
+export function latencyBucket(latencyMs: number): number {
+  return Math.ceil(Math.log(Math.max(latencyMs, 1)) / Math.log(BUCKET_RATIO));
+}
+
+export function bucketUpperMs(bucket: number): number {
+  return Math.ceil(BUCKET_RATIO ** bucket);
+}

@@ -1,0 +1,36 @@
+/** Platform-wide settings, with every default filled in. */
+export interface Settings {
+  readonly engineerPhones: readonly string[];
+  readonly alerts: {
+    /** Failed attempts in a row at one endpoint that open an alert. */
+    readonly consecutiveFailures: number;
+    /** The least time between two SMS about one alert. */
+    readonly cooldownSeconds: number;
+    /** SMS per UTC day to all merchants together. */
+    readonly merchantSmsPerDay: number;
+    /** SMS per UTC day to the engineers. */
+    readonly engineerSmsPerDay: number;
+    /** Failed attempts in five minutes, across merchants, that open a platform-wide alert. */
+    readonly platformFailures: number;
+    /** Waiting messages above which a lane whose backlog keeps growing opens an alert. */
+    readonly backlog: number;
+    /** Rejections of one type in five minutes that open an alert. */
+    readonly rejections: number;
+  };
+  /** How many held or replayed deliveries go back into the queues each second, per merchant or job. */
+  readonly releasePerSecond: number;
+}
+
+export const DEFAULT_SETTINGS: Settings = {
+  engineerPhones: [],
+  alerts: {
+    consecutiveFailures: 5,
+    cooldownSeconds: 3600,
+    merchantSmsPerDay: 200,
+    engineerSmsPerDay: 100,
+    platformFailures: 1000,
+    backlog: 1000,
+    rejections: 10,
+  },
+  releasePerSecond: 200,
+};

@@ -1,0 +1,59 @@
+import { lookup as systemLookup } from 'node:dns';
+import http from 'node:http';
+import https from 'node:https';
+import type { LookupFunction } from 'node:net';
+import type { Duplex } from 'node:stream';
+import { type AddressPolicy, addressRefusal, isAllowedAddress } from '../domain/address-guard.ts';
+
+/** With the calls in flight and the SDK's own sockets, this stays under Lambda's 1,024 file descriptors. */
+const MAX_IDLE_SOCKETS = 400;
+const IDLE_TIMEOUT_MS = 30_000;
+
+export class AddressError extends Error {
+  override readonly name = 'AddressError';
+}
+
+/** Kept-alive connections that can only have been made to addresses which the policy allows. */
+export class ConnectionPool {
+  /** Hands the socket only addresses that passed, so no second answer from DNS can slip in between. */
+  readonly lookup: LookupFunction;
+  readonly #agents: Readonly<Record<string, http.Agent>>;
+  readonly #idleSince = new Map<Duplex, number>();
+
+  constructor(policy: AddressPolicy, resolve: typeof systemLookup = systemLookup) {
+    this.lookup = (hostname, options, callback) =>
+      resolve(hostname, { ...options, all: true }, (error, addresses) => {
+        const allowed = addresses?.filter(({ address }) => isAllowedAddress(address, policy)) ?? [];
+        if (error || !allowed[0]) callback(error ?? new AddressError(addressRefusal(policy)), []);
+        else if (options.all) callback(null, allowed);
+        else callback(null, allowed[0].address, allowed[0].family);
+      });
+    const options = { keepAlive: true, timeout: IDLE_TIMEOUT_MS };
+    this.#agents = { 'http:': new http.Agent(options), 'https:': new https.Agent(options) };
+    for (const agent of Object.values(this.#agents)) agent.on('free', (socket: Duplex) => this.#rest(socket));
+  }
+
+  agentFor(url: URL): http.Agent | undefined {
+    return this.#agents[url.protocol];
+  }
+
+  /** Call when a request gets its socket. Answers with how long that had been idle. */
+  take(socket: Duplex): number {
+    const since = this.#idleSince.get(socket);
+    this.#idleSince.delete(socket);
+    return since === undefined ? 0 : performance.now() - since;
+  }
+
+  close(): void {
+    for (const agent of Object.values(this.#agents)) agent.destroy();
+  }
+
+  #rest(socket: Duplex): void {
+    this.#idleSince.set(socket, performance.now());
+    for (const [oldest] of this.#idleSince) {
+      if (this.#idleSince.size <= MAX_IDLE_SOCKETS) return;
+      this.#idleSince.delete(oldest);
+      oldest.destroy();
+    }
+  }
+}
