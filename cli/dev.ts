@@ -1,0 +1,34 @@
+import { Command, InvalidArgumentError } from 'commander';
+
+export interface DevOptions {
+  readonly port: number;
+  readonly data?: string;
+  readonly demo?: boolean;
+  readonly allowRemote?: boolean;
+}
+
+const DEFAULT_PORT = 4600;
+
+export function devCommand(): Command {
+  return new Command('dev')
+    .description('run the sandbox: all of bmq on this machine, with no AWS account')
+    .option(
+      '--port <number>',
+      'port of the API and console; the AWS endpoint takes the next one',
+      parsePort,
+      DEFAULT_PORT,
+    )
+    .option('--data <folder>', 'where to keep queues and the table (default: .bmq, or a temporary folder with --demo)')
+    .option('--demo', 'add demo merchants and order traffic')
+    .option('--allow-remote', 'deliver to other machines too, not only to loopback addresses')
+    .action(async (options: DevOptions) => {
+      // Loaded here so that the other commands start without the AWS SDK.
+      const { runSandbox } = await import('./run-sandbox.ts');
+      await runSandbox(options);
+    });
+}
+
+function parsePort(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65_534) throw new InvalidArgumentError('It must be a number up to 65534.');
+  return Number(text);
+}

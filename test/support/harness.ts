@@ -1,0 +1,90 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { PutEventsCommand } from '@aws-sdk/client-eventbridge';
+import { startSandbox } from '../../sandbox/sandbox.ts';
+import { apiClient, eventually } from './api-client.ts';
+import { startReceiver } from './receiver.ts';
+
+export const ADMIN_KEY = 'test-admin-key-0123456789';
+
+const MINUTE_MS = 60_000;
+
+/** A sandbox in memory, with a clock that a test can push forward and a receiver. Options are those of `startSandbox`. */
+export async function startHarness(options = {}) {
+  let offsetMs = 0;
+  const clock = { now: () => Date.now() + offsetMs, sleep: (ms) => delay(ms) };
+  const logs = [];
+  const log = Object.fromEntries(
+    ['debug', 'info', 'warn', 'error'].map((level) => [
+      level,
+      (message, fields) => logs.push({ level, message, ...fields }),
+    ]),
+  );
+  const sandbox = await startSandbox({
+    port: 0,
+    adminKey: ADMIN_KEY,
+    consoleDir: 'dist/console',
+    log,
+    clock,
+    ...options,
+  });
+  const receiver = await startReceiver(clock.now);
+
+  function jumpTo(time) {
+    offsetMs += Math.max(0, time - clock.now());
+    sandbox.aws.wake();
+  }
+
+  /**
+   * Lets `ms` pass, stopping wherever a message comes due and letting the work end before going on. The schedule ticks
+   * each minute, or twenty times in a longer stretch.
+   */
+  async function advance(ms) {
+    const end = clock.now() + ms;
+    const tickEveryMs = Math.max(MINUTE_MS, ms / 20);
+    let tickAt = (Math.floor(clock.now() / MINUTE_MS) + 1) * MINUTE_MS;
+    await sandbox.aws.idle();
+    while (clock.now() < end) {
+      jumpTo(Math.min(sandbox.aws.nextDueAt() ?? end, tickAt, end));
+      if (clock.now() >= tickAt) {
+        tickAt += tickEveryMs;
+        await sandbox.tick();
+      }
+      await sandbox.aws.idle();
+    }
+  }
+
+  /** Lets time pass, a second at a time, until `check` gives something truthy. */
+  async function until(check, withinMs = 2 * MINUTE_MS) {
+    const deadline = clock.now() + withinMs;
+    await sandbox.aws.idle();
+    const between = () => {
+      if (clock.now() > deadline) throw new Error(`Still not true after ${withinMs} ms on the clock: ${check}`);
+      return advance(1000);
+    };
+    return eventually(check, { timeoutMs: 50_000, between });
+  }
+
+  return {
+    ...apiClient({ url: sandbox.url, adminKey: options.adminKey ?? ADMIN_KEY, receiver, until }),
+    sandbox,
+    receiver,
+    clock,
+    logs,
+    advance,
+    /** Waits until nothing is left to do without time passing. */
+    settle: () => sandbox.aws.idle(),
+    /** A plain PutEvents. A string is sent as it is. */
+    async putEvent(topic, detail) {
+      const Detail = typeof detail === 'string' ? detail : JSON.stringify(detail);
+      const { events, stack } = sandbox.runtime;
+      const { Entries } = await events.send(
+        new PutEventsCommand({ Entries: [{ EventBusName: stack.busName, Source: 'shop', DetailType: topic, Detail }] }),
+      );
+      return Entries[0].EventId;
+    },
+    async close() {
+      receiver.close();
+      await sandbox.close();
+    },
+  };
+}
