@@ -1,0 +1,42 @@
+import { isUtf8 } from 'node:buffer';
+import { depthOf, JsonError, parseJson, stringifyJson } from '../../../shared/domain/json/exact-json.ts';
+import { exceedsBytes, MAX_DATA_BYTES, MAX_DATA_DEPTH } from '../../../shared/domain/json/limits.ts';
+import { fromPlain, toPlain } from '../../../shared/domain/json/plain.ts';
+import { ApiError, fieldError } from './problem.ts';
+
+export interface BodyLimits {
+  readonly maxBytes?: number;
+  readonly maxDepth?: number;
+}
+
+/** Room for data at its own limit that is indented, or has every character escaped. */
+const MAX_BODY_BYTES = 2 * 1024 * 1024;
+
+/** Whatever its content type says. No body at all is an object without fields. */
+export function parseBody(bytes: Buffer, { maxBytes = MAX_BODY_BYTES, maxDepth }: BodyLimits = {}): unknown {
+  if (bytes.length === 0) return {};
+  if (bytes.length > maxBytes) throw new ApiError(413, `The body has ${bytes.length} bytes; the limit is ${maxBytes}.`);
+  if (!isUtf8(bytes)) throw new ApiError(400, 'The body is not UTF-8. Save or send it in that encoding.');
+  try {
+    return toPlain(parseJson(bytes.toString(), { maxDepth }));
+  } catch (error) {
+    if (!(error instanceof JsonError)) throw error;
+    if (error.kind === 'syntax') throw new ApiError(400, error.message);
+    throw new ApiError(413, `${error.message}. The limit for data is ${MAX_DATA_DEPTH} levels.`);
+  }
+}
+
+/** An event's data as compact JSON, if it is within the limits. */
+export function dataText(data: unknown): string {
+  const json = fromPlain(data);
+  const depth = depthOf(json);
+  if (depth > MAX_DATA_DEPTH) {
+    throw fieldError(413, 'data', `it is nested ${depth} levels deep; the limit is ${MAX_DATA_DEPTH}`);
+  }
+  const text = stringifyJson(json);
+  if (exceedsBytes(text, MAX_DATA_BYTES)) {
+    const limit = `${MAX_DATA_BYTES} (${MAX_DATA_BYTES / 1024} KiB)`;
+    throw fieldError(413, 'data', `it has ${Buffer.byteLength(text)} bytes; the limit is ${limit}`);
+  }
+  return text;
+}

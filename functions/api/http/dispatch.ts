@@ -1,0 +1,77 @@
+import type { HonoRequest } from 'hono';
+import { z } from 'zod';
+import type { Caller } from '../../../shared/api/keys.ts';
+import type { Authenticator } from '../authenticator.ts';
+import type { Services } from '../services.ts';
+import { parseBody } from './body.ts';
+import { jsonResponse } from './json.ts';
+import { paramsSchema } from './params.ts';
+import { etagOf, requireVersion } from './preconditions.ts';
+import { ApiError, validated } from './problem.ts';
+import { type Answer, type Call, type Route, statusOf } from './route.ts';
+
+/** The way of every request to a route: who is it, may they, is it well-formed, do it, note it. */
+export function dispatcher(
+  route: Route,
+  services: Services,
+  authenticator: Authenticator,
+): (request: HonoRequest) => Promise<Response> {
+  const params = paramsSchema(route.path);
+  const query = z.strictObject(route.query ?? {});
+
+  return async (request) => {
+    const { roles } = route;
+    if (roles === 'anyone') return jsonResponse(statusOf(route), (await route.handle({} as never)).body);
+
+    const caller = await authenticator.callerOf(request.header('authorization'));
+    const merchantId = request.param('merchantId') as string | undefined;
+    if (!roles.includes(caller.role)) {
+      throw new ApiError(403, `This needs a key with the role ${roles.join(' or ')}, not ${caller.role}.`);
+    }
+    requireOwn(caller, merchantId);
+
+    const call = {
+      caller,
+      path: request.path,
+      params: validated(params, request.param()),
+      query: validated(query, queryOf(request)),
+      body: route.body && validated(route.body, parseBody(Buffer.from(await request.arrayBuffer()), route.bodyLimits)),
+      requireVersion: (version: number | undefined) => requireVersion(request.raw.headers, version),
+    };
+    const answer = await route.handle(call);
+    if (route.method !== 'GET' && route.audited !== false)
+      await noteChange(services, route, call, { merchantId, ...answer });
+
+    const version = route.versioned && (answer.body as { version: number } | undefined)?.version;
+    return jsonResponse(statusOf(route), answer.body, version === undefined ? {} : { etag: etagOf(version) });
+  };
+}
+
+/** The answer is the same whether or not the other merchant exists. */
+export function requireOwn({ role, merchantId: own }: Caller, merchantId: string | undefined): void {
+  if (role === 'merchant' && merchantId !== undefined && merchantId !== own) {
+    throw new ApiError(403, `This key reaches only the merchant "${own}".`);
+  }
+}
+
+/** An empty value, as a form sends for a field left blank, is no filter. A repeated one fails as a list. */
+function queryOf(request: HonoRequest): unknown {
+  const given = Object.entries(request.queries()).filter(([, values]) => values.some(Boolean));
+  return Object.fromEntries(given.map(([name, values]) => [name, values.length === 1 ? values[0] : values]));
+}
+
+/** The change is made and its answer may hold a secret that is shown once, so a failure here only goes to the log. */
+async function noteChange(
+  { reader, audit, runtime }: Services,
+  { id: action, method }: Route,
+  { caller: actor, path }: Call,
+  { changes, merchantId }: Answer,
+): Promise<void> {
+  reader.forget();
+  if (changes?.length === 0) return;
+  await audit
+    .record({ actor, action, method, path, merchantId, changes: [...(changes ?? [])] })
+    .catch((error) =>
+      runtime.log.error('A change is not in the audit log', { keyId: actor.keyId, action, path, error }),
+    );
+}

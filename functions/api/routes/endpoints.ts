@@ -1,0 +1,159 @@
+import type { Change } from '../../../shared/api/audit.ts';
+import {
+  type EndpointView,
+  endpointInputSchema,
+  endpointSchema,
+  endpointSecretSchema,
+  endpointWithSecretSchema,
+} from '../../../shared/api/endpoints.ts';
+import type { Changed } from '../../../shared/aws/documents.ts';
+import { reopened } from '../../../shared/domain/health/endpoint-health.ts';
+import { withEndpointHealth } from '../../../shared/domain/health/health.ts';
+import type { Endpoint } from '../../../shared/domain/merchant.ts';
+import { changesOf } from '../changes.ts';
+import { listRoute, pageOf } from '../http/list-route.ts';
+import { found } from '../http/problem.ts';
+import { ADMIN_OR_OWNER, type Route, route } from '../http/route.ts';
+import { type EndpointAddress, editEndpoint, loadEndpoint } from '../merchants/edit.ts';
+import { revisedEndpoint, rotated } from '../merchants/revise-endpoint.ts';
+import { endpointView, listedEndpoints } from '../merchants/views.ts';
+import type { Services } from '../services.ts';
+
+const PATH = '/v1/merchants/{merchantId}/endpoints/{endpointId}';
+
+export function endpointRoutes(services: Services): Route[] {
+  const { health, runtime } = services;
+
+  async function view(merchantId: string, endpoint: Endpoint): Promise<EndpointView> {
+    return endpointView(merchantId, endpoint, await health.get(merchantId), services.now());
+  }
+
+  async function reopen({ merchantId, endpointId }: EndpointAddress): Promise<void> {
+    await health.update(merchantId, (current) => withEndpointHealth(current, endpointId, reopened));
+    await services.control([
+      { kind: 'release', merchantId },
+      { kind: 'health', merchantId },
+    ]);
+  }
+
+  async function forget({ merchantId, endpointId }: EndpointAddress): Promise<void> {
+    await health.update(merchantId, (current) => ({
+      endpoints: current.endpoints.filter((entry) => entry.endpointId !== endpointId),
+      speeds: current.speeds.filter((entry) => entry.endpointId !== endpointId),
+    }));
+    await services.control({ kind: 'health', merchantId });
+  }
+
+  return [
+    listRoute({
+      id: 'listEndpoints',
+      path: '/v1/merchants/{merchantId}/endpoints',
+      summary: "Lists a merchant's endpoints by id, without secrets or header values",
+      roles: ADMIN_OR_OWNER,
+      item: endpointSchema,
+      async list({ params: { merchantId }, query }) {
+        const config = await services.config(merchantId);
+        const merchant = found(config.merchant(merchantId), 'merchant', merchantId);
+        return pageOf(listedEndpoints(merchant, config.health(merchantId), services.now()), ({ id }) => id, query);
+      },
+    }),
+    route({
+      id: 'getEndpoint',
+      method: 'GET',
+      path: PATH,
+      summary: 'Gives an endpoint with its state',
+      roles: ADMIN_OR_OWNER,
+      versioned: true,
+      response: endpointSchema,
+      handle: async ({ params }) => ({ body: await view(params.merchantId, await loadEndpoint(services, params)) }),
+    }),
+    route({
+      id: 'putEndpoint',
+      method: 'PUT',
+      path: PATH,
+      summary: 'Creates an endpoint and answers with its secret, or replaces and enables it',
+      roles: ADMIN_OR_OWNER,
+      versioned: true,
+      body: endpointInputSchema,
+      response: endpointWithSecretSchema,
+      async handle({ params, body, requireVersion }) {
+        const changed = await editEndpoint(services, params, (current) => {
+          requireVersion(current?.version);
+          return revisedEndpoint(params.endpointId, current, body, runtime.stack.addressPolicy, services.now());
+        });
+        if (changed.before) await reopen(params);
+        const endpoint = changed.after as Endpoint;
+        const secret = changed.before?.profile === endpoint.profile ? undefined : endpoint.secret;
+        return { body: { ...(await view(params.merchantId, endpoint)), secret }, changes: endpointChanges(changed) };
+      },
+    }),
+    route({
+      id: 'deleteEndpoint',
+      method: 'DELETE',
+      path: PATH,
+      summary: 'Deletes an endpoint, and marks its unfinished deliveries dead',
+      roles: ADMIN_OR_OWNER,
+      versioned: true,
+      async handle({ params, requireVersion }) {
+        const changed = await editEndpoint(services, params, (current) => {
+          requireVersion(found(current, 'endpoint', params.endpointId).version);
+          return undefined;
+        });
+        await Promise.all([services.jobs.start({ action: 'abandon', ...params }), forget(params)]);
+        return { changes: endpointChanges(changed) };
+      },
+    }),
+    route({
+      id: 'enableEndpoint',
+      method: 'POST',
+      path: `${PATH}/enable`,
+      summary: 'Enables an endpoint that answered 410, closes its circuit, and releases what waited',
+      roles: ADMIN_OR_OWNER,
+      response: endpointSchema,
+      async handle({ params }) {
+        const endpoint = await loadEndpoint(services, params);
+        await reopen(params);
+        return { body: await view(params.merchantId, endpoint) };
+      },
+    }),
+    route({
+      id: 'getEndpointSecret',
+      method: 'GET',
+      path: `${PATH}/secret`,
+      summary: "Gives an endpoint's secret",
+      roles: ADMIN_OR_OWNER,
+      response: endpointSecretSchema,
+      async handle({ params }) {
+        const { secret, token } = await loadEndpoint(services, params);
+        return { body: { secret, token } };
+      },
+    }),
+    route({
+      id: 'rotateEndpointSecret',
+      method: 'POST',
+      path: `${PATH}/rotate-secret`,
+      summary: 'Makes a new secret. The old one signs too for a day',
+      roles: ADMIN_OR_OWNER,
+      versioned: true,
+      response: endpointWithSecretSchema,
+      async handle({ params, requireVersion }) {
+        const changed = await editEndpoint(services, params, (current) => {
+          const endpoint = found(current, 'endpoint', params.endpointId);
+          requireVersion(endpoint.version);
+          return rotated(endpoint, services.now());
+        });
+        const endpoint = changed.after as Endpoint;
+        const body = { ...(await view(params.merchantId, endpoint)), secret: endpoint.secret };
+        return { body, changes: endpointChanges(changed) };
+      },
+    }),
+  ];
+}
+
+/** A URL's path or query can be a credential too, so only its origin is shown. */
+function endpointChanges({ before, after }: Changed<Endpoint>): Change[] {
+  const [from, to] = [before, after].map(
+    (each) => each && { ...each, oldSecrets: undefined, origin: new URL(each.url).origin },
+  );
+  return changesOf(from, to, ['url', 'secret', 'token', 'headers']);
+}

@@ -1,0 +1,128 @@
+import {
+  listedMerchantSchema,
+  type MerchantView,
+  merchantFilterShape,
+  merchantInputSchema,
+  merchantSchema,
+} from '../../../shared/api/merchants.ts';
+import type { Changed } from '../../../shared/aws/documents.ts';
+import { HEALTHY } from '../../../shared/domain/health/health.ts';
+import type { Merchant } from '../../../shared/domain/merchant.ts';
+import { changesOf } from '../changes.ts';
+import { listRoute, mapPage } from '../http/list-route.ts';
+import { found } from '../http/problem.ts';
+import { ADMIN, ADMIN_OR_OWNER, type Route, route } from '../http/route.ts';
+import { listedEndpoints, merchantView } from '../merchants/views.ts';
+import { requireRoomForRule } from '../rule-quota.ts';
+import type { Services } from '../services.ts';
+import { nextVersion } from '../times.ts';
+
+const PATH = '/v1/merchants/{merchantId}';
+
+type MerchantSettings = Pick<Merchant, 'name' | 'tier' | 'phones' | 'concurrency'>;
+
+export function merchantRoutes(services: Services): Route[] {
+  const { merchants, catalogs, health } = services;
+
+  /**
+   * The reconciler looks only at merchants that the catalog lists, so a key account is listed before it is written.
+   * One that was a key account until this write is listed already.
+   */
+  async function write(
+    merchantId: string,
+    becomesKey: boolean,
+    edit: (current: Merchant | undefined) => Merchant | undefined,
+  ): Promise<Changed<Merchant>> {
+    const current = await merchants.get(merchantId);
+    // Tried first, so that a request which is refused changes nothing.
+    const differs = edit(current) !== current;
+    if (becomesKey && current?.tier !== 'key') await requireRoomForRule(services, 'account', merchantId);
+    if (becomesKey || (differs && current?.tier === 'key')) {
+      await catalogs.updateAccount(merchantId, () => ({ merchantId, touchedAt: services.now() }));
+    }
+    const changed = await merchants.update(merchantId, edit);
+    if (becomesKey || changed.before?.tier === 'key') await services.reconcile();
+    return changed;
+  }
+
+  async function view(merchantId: string, written?: Merchant): Promise<MerchantView> {
+    const config = await services.config(merchantId);
+    const merchant = written ?? found(config.merchant(merchantId), 'merchant', merchantId);
+    return merchantView(merchant, config.catalog, config.health(merchantId), services.now());
+  }
+
+  return [
+    listRoute({
+      id: 'listMerchants',
+      path: '/v1/merchants',
+      summary: 'Lists the merchants by id',
+      roles: ADMIN,
+      filter: merchantFilterShape,
+      item: listedMerchantSchema,
+      cursorAfter: ({ id }) => id,
+      async list({ query }) {
+        const [page, { catalog }] = await Promise.all([merchants.list(query), services.config()]);
+        const healths = await health.getMany(page.items.map(({ id }) => id));
+        const now = services.now();
+        return mapPage(page, (merchant) => {
+          const own = healths.get(merchant.id) ?? HEALTHY;
+          const endpoints = query.include && listedEndpoints(merchant, own, now);
+          return { ...merchantView(merchant, catalog, own, now), endpoints };
+        });
+      },
+    }),
+    route({
+      id: 'getMerchant',
+      method: 'GET',
+      path: PATH,
+      summary: 'Gives a merchant with its pauses, mutes, pins and degraded types',
+      roles: ADMIN_OR_OWNER,
+      versioned: true,
+      response: merchantSchema,
+      handle: async ({ params }) => ({ body: await view(params.merchantId) }),
+    }),
+    route({
+      id: 'putMerchant',
+      method: 'PUT',
+      path: PATH,
+      summary: 'Creates or replaces a merchant, and keeps its endpoints, pauses, pins and mutes',
+      roles: ADMIN,
+      versioned: true,
+      body: merchantInputSchema,
+      response: merchantSchema,
+      async handle({ params: { merchantId: id }, body, requireVersion }) {
+        const { before, after } = await write(id, body.tier === 'key', (current) => {
+          requireVersion(current?.version);
+          if (current && changesOf(settingsOf(current), body).length === 0) return current;
+          const kept = current ?? { id, endpoints: [], pauses: [], pins: [], mutes: {} };
+          return { ...kept, ...settingsOf(body), ...nextVersion(current, services.now()) };
+        });
+        return { body: await view(id, after), changes: changesOf(before && settingsOf(before), body) };
+      },
+    }),
+    route({
+      id: 'deleteMerchant',
+      method: 'DELETE',
+      path: PATH,
+      summary: 'Deletes a merchant with its endpoints and keys, and marks its unfinished deliveries dead',
+      roles: ADMIN,
+      versioned: true,
+      async handle({ params: { merchantId }, requireVersion }) {
+        const { before } = await write(merchantId, false, (current) => {
+          requireVersion(found(current, 'merchant', merchantId).version);
+          return undefined;
+        });
+        await Promise.all([
+          services.jobs.start({ action: 'abandon', merchantId }),
+          services.keys.revokeAllOf(merchantId),
+          health.update(merchantId, () => HEALTHY).then(() => services.control({ kind: 'health', merchantId })),
+        ]);
+        return { changes: changesOf(before && settingsOf(before), undefined) };
+      },
+    }),
+  ];
+}
+
+function settingsOf({ name, tier, phones, concurrency }: MerchantSettings): MerchantSettings {
+  return { name, tier, phones, concurrency };
+}

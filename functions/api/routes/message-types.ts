@@ -1,0 +1,218 @@
+import {
+  definitionSchema,
+  type MessageTypeView,
+  messageTypeSchema,
+  rollbackSchema,
+  typeSummarySchema,
+  typeVersionSchema,
+} from '../../../shared/api/message-types.ts';
+import type { Changed } from '../../../shared/aws/documents.ts';
+import type { Catalog } from '../../../shared/domain/catalog.ts';
+import { deleted, type MessageType, revised } from '../../../shared/domain/message-type.ts';
+import { isoTime, SECOND_MS } from '../../../shared/domain/time.ts';
+import { changesOf } from '../changes.ts';
+import { listRoute, mapPage, pageOf } from '../http/list-route.ts';
+import { ApiError, fieldError, found } from '../http/problem.ts';
+import { ADMIN, ADMIN_OR_OWNER, type Answer, type Route, route } from '../http/route.ts';
+import { requireRoomForRule } from '../rule-quota.ts';
+import type { Services } from '../services.ts';
+import { optionalTime, versionedView } from '../times.ts';
+
+const PATH = '/v1/message-types/{name}';
+const KIND = 'message type';
+/** The later sweeps find deliveries that were being parked as the pause ended. */
+const SWEEP_DELAYS_MS = [0, 5 * SECOND_MS, 20 * SECOND_MS];
+
+export function messageTypeRoutes(services: Services): Route[] {
+  const { catalogs } = services;
+  const currentCatalog = async (): Promise<Catalog> => (await services.config()).catalog;
+
+  /** A draining type can still be read. */
+  async function visible(name: string): Promise<{ type: MessageType; catalog: Catalog }> {
+    const catalog = await currentCatalog();
+    const type = catalog.type(name);
+    return { type: found(type && catalog.statusOf(type) && type, KIND, name), catalog };
+  }
+
+  async function answer({ before, after }: Changed<MessageType>): Promise<Answer<MessageTypeView>> {
+    const [from, to] = [before, after].map(auditedState);
+    return {
+      body: typeView(after as MessageType, await currentCatalog()),
+      changes: changesOf(from, to, ['when', 'fields']),
+    };
+  }
+
+  async function reconciled(changed: Changed<MessageType>): Promise<Answer<MessageTypeView>> {
+    const answered = await answer(changed);
+    await services.reconcile();
+    return answered;
+  }
+
+  return [
+    listRoute({
+      id: 'listMessageTypes',
+      path: '/v1/message-types',
+      summary: 'Lists the message types by name',
+      roles: ADMIN,
+      item: messageTypeSchema,
+      cursorAfter: ({ name }) => name,
+      async list({ query }) {
+        const catalog = await currentCatalog();
+        const types = catalog.content.types.filter((type) => catalog.statusOf(type));
+        return mapPage(pageOf(types, nameOf, query), (type) => typeView(type, catalog));
+      },
+    }),
+    listRoute({
+      id: 'listSubscribableTypes',
+      path: '/v1/merchants/{merchantId}/message-types',
+      summary: 'Lists the names and descriptions of the types that an endpoint can subscribe to',
+      roles: ADMIN_OR_OWNER,
+      item: typeSummarySchema,
+      async list({ query }) {
+        const page = pageOf((await currentCatalog()).content.types.filter(live), nameOf, query);
+        return mapPage(page, ({ name, definition }) => ({ name, description: definition.description }));
+      },
+    }),
+    route({
+      id: 'getMessageType',
+      method: 'GET',
+      path: PATH,
+      summary: 'Gives a message type with its status',
+      roles: ADMIN,
+      versioned: true,
+      response: messageTypeSchema,
+      async handle({ params }) {
+        const { type, catalog } = await visible(params.name);
+        return { body: typeView(type, catalog) };
+      },
+    }),
+    route({
+      id: 'putMessageType',
+      method: 'PUT',
+      path: PATH,
+      summary: 'Creates or replaces a message type',
+      roles: ADMIN,
+      versioned: true,
+      body: definitionSchema,
+      response: messageTypeSchema,
+      async handle({ params: { name }, body, requireVersion }) {
+        await requireRoomForRule(services, 'type', name, body.topic);
+        const changed = await catalogs.updateType(name, (current) => {
+          requireVersion(live(current)?.version);
+          const isSame = changesOf(live(current)?.definition, body).length === 0;
+          return isSame ? current : revised(name, current, body, services.now());
+        });
+        return reconciled(changed);
+      },
+    }),
+    route({
+      id: 'deleteMessageType',
+      method: 'DELETE',
+      path: PATH,
+      summary: 'Deletes a message type, once what it has accepted has drained',
+      roles: ADMIN,
+      status: 202,
+      versioned: true,
+      response: messageTypeSchema,
+      async handle({ params: { name }, requireVersion }) {
+        await visible(name);
+        const changed = await catalogs.updateType(name, (current) => {
+          requireVersion(current?.version);
+          if (current?.pausedAt === undefined)
+            return current && live(current) ? deleted(current, services.now()) : current;
+          throw new ApiError(
+            409,
+            'The type is paused. Discard its held deliveries if they are not wanted, and resume it.',
+          );
+        });
+        return reconciled(changed);
+      },
+    }),
+    listRoute({
+      id: 'listMessageTypeVersions',
+      path: `${PATH}/versions`,
+      summary: 'Lists the versions of a message type, newest first',
+      roles: ADMIN,
+      item: typeVersionSchema,
+      cursorAfter: ({ version }) => String(version),
+      async list({ params, query: { limit, cursor } }) {
+        const page = await catalogs.versions((await visible(params.name)).type, limit, Number(cursor) || undefined);
+        return mapPage(page, ({ version, at, definition }) => ({ version, at: isoTime(at), definition }));
+      },
+    }),
+    route({
+      id: 'rollBackMessageType',
+      method: 'POST',
+      path: `${PATH}/rollback`,
+      summary: 'Makes a new version with the definition of an earlier one',
+      roles: ADMIN,
+      versioned: true,
+      body: rollbackSchema,
+      response: messageTypeSchema,
+      async handle({ params: { name }, body: { version }, requireVersion }) {
+        const { type } = await visible(name);
+        const earlier = await catalogs.version(type, version);
+        if (!earlier) throw fieldError(422, 'version', `there is no version ${version}; the latest is ${type.version}`);
+        await requireRoomForRule(services, 'type', name, earlier.definition.topic);
+        const changed = await catalogs.updateType(name, (current) => {
+          requireVersion(found(live(current), KIND, name).version);
+          return revised(name, current, earlier.definition, services.now());
+        });
+        return reconciled(changed);
+      },
+    }),
+    route({
+      id: 'pauseMessageType',
+      method: 'PUT',
+      path: `${PATH}/pause`,
+      summary: "Holds a type's messages for every merchant",
+      roles: ADMIN,
+      response: messageTypeSchema,
+      async handle({ params: { name } }) {
+        const changed = await catalogs.updateType(name, (current) => {
+          const type = found(live(current), KIND, name);
+          return type.pausedAt === undefined ? { ...type, pausedAt: services.now() } : type;
+        });
+        return answer(changed);
+      },
+    }),
+    route({
+      id: 'resumeMessageType',
+      method: 'DELETE',
+      path: `${PATH}/pause`,
+      summary: 'Releases the messages that were held for every merchant',
+      roles: ADMIN,
+      async handle({ params: { name } }) {
+        const { before, after } = await catalogs.updateType(name, (current) => {
+          const type = found(live(current), KIND, name);
+          return type.pausedAt === undefined ? type : { ...type, pausedAt: undefined };
+        });
+        await Promise.all(SWEEP_DELAYS_MS.map((delayMs) => services.control({ kind: 'sweep' }, delayMs)));
+        return { changes: changesOf(auditedState(before), auditedState(after)) };
+      },
+    }),
+  ];
+}
+
+function live(type: MessageType | undefined): MessageType | undefined {
+  return type?.deletedAt === undefined ? type : undefined;
+}
+
+function nameOf({ name }: MessageType): string {
+  return name;
+}
+
+/** The version stands for the rule, which the type's history holds in full. */
+function auditedState(type: MessageType | undefined): object | undefined {
+  return type && live(type) && { ...type.definition, ruleVersion: type.version, paused: type.pausedAt !== undefined };
+}
+
+function typeView(type: MessageType, catalog: Catalog): MessageTypeView {
+  return {
+    name: type.name,
+    ...(catalog.statusOf(type) ?? { status: 'draining' }),
+    ...type.definition,
+    pausedAt: optionalTime(type.pausedAt),
+    ...versionedView(type),
+  };
+}

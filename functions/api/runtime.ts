@@ -1,0 +1,13 @@
+import type { LambdaClient } from '@aws-sdk/client-lambda';
+import type { SNSClient } from '@aws-sdk/client-sns';
+import type { BusRuntime } from '../../shared/aws/bus.ts';
+import type { Sender } from '../../shared/http/sender.ts';
+
+export interface ApiRuntime extends BusRuntime {
+  readonly sender: Pick<Sender, 'call'>;
+  readonly sns: SNSClient;
+  readonly lambda: LambdaClient;
+  /** The deployment's own key. If it is missing, empty or cannot be read, nobody gets in with it. */
+  adminKey(): Promise<string | undefined>;
+  readonly consoleDir: string;
+}

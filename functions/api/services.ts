@@ -1,0 +1,51 @@
+import { BulkJobStore } from '../../shared/aws/bulk-job-store.ts';
+import { CatalogStore } from '../../shared/aws/catalog-store.ts';
+import { type Config, ConfigReader } from '../../shared/aws/config-reader.ts';
+import { HealthStore } from '../../shared/aws/health-store.ts';
+import { MerchantStore } from '../../shared/aws/merchant-store.ts';
+import { Queues } from '../../shared/aws/queues.ts';
+import type { ControlMessage } from '../../shared/domain/control-message.ts';
+import type { ApiRuntime } from './runtime.ts';
+import { AuditStore } from './stores/audit-store.ts';
+import { KeyStore } from './stores/key-store.ts';
+
+/** What the routes of one instance share. */
+export class Services {
+  readonly reader: ConfigReader;
+  readonly catalogs: CatalogStore;
+  readonly merchants: MerchantStore;
+  readonly health: HealthStore;
+  readonly jobs: BulkJobStore;
+  readonly keys: KeyStore;
+  readonly audit: AuditStore;
+
+  constructor(readonly runtime: ApiRuntime) {
+    this.reader = new ConfigReader(runtime);
+    this.catalogs = new CatalogStore(runtime);
+    this.merchants = new MerchantStore(runtime);
+    this.health = new HealthStore(runtime);
+    this.jobs = new BulkJobStore(runtime);
+    this.keys = new KeyStore(runtime);
+    this.audit = new AuditStore(runtime);
+  }
+
+  now(): number {
+    return this.runtime.clock.now();
+  }
+
+  /** The catalog and these merchants, as they are now. */
+  config(...merchantIds: string[]): Promise<Config> {
+    return this.reader.read({ merchantIds, asOf: this.now(), withHealth: true });
+  }
+
+  /** Follows a write that has been made, so a failure does not fail the request: the next tick finds the same work. */
+  async control(messages: ControlMessage | readonly ControlMessage[], delayMs = 0): Promise<void> {
+    await new Queues(this.runtime)
+      .control(messages, delayMs)
+      .catch((error) => this.runtime.log.warn('A change waits for the next tick', { error }));
+  }
+
+  reconcile(): Promise<void> {
+    return this.control({ kind: 'reconcile', asOf: this.now() });
+  }
+}

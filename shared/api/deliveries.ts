@@ -1,0 +1,53 @@
+import { z } from 'zod';
+import { LANES } from '../domain/lanes.ts';
+import { eventIdSchema, nameSchema, timeSchema } from './fields.ts';
+import { periodShape } from './moment.ts';
+
+export const deliveryStatusSchema = z.enum(['retrying', 'held', 'delivered', 'dead']);
+
+const attemptSchema = z.object({
+  at: timeSchema,
+  lane: z.enum(LANES),
+  httpStatus: z.int().nullable(),
+  latencyMs: z.number(),
+  error: z.string().nullable(),
+});
+
+export const deliverySchema = z
+  .object({
+    id: z.string().meta({ description: 'The webhook-id of every attempt' }),
+    eventId: z.string(),
+    messageType: z.string(),
+    endpointId: z.string(),
+    status: deliveryStatusSchema,
+    attempts: z.array(attemptSchema),
+    merchantId: z.string(),
+    topic: z.string(),
+    ruleVersion: z.int(),
+    reason: z.string().optional().meta({ description: 'Why it is dead, or paused, disabled or circuit-open' }),
+    nextAttemptAt: timeSchema.optional(),
+    discarded: z.boolean().optional(),
+    atMostOnce: z.boolean().optional(),
+    corrects: z.string().optional().meta({ description: 'The delivery that this one replaces' }),
+    createdAt: timeSchema,
+    updatedAt: timeSchema,
+  })
+  .meta({ id: 'Delivery' });
+
+export const deliveryDetailSchema = z.object({
+  ...deliverySchema.shape,
+  attempts: z.array(attemptSchema.extend({ reply: z.string().optional() })),
+  body: z.string().meta({ description: 'The text that is sent; for jddj, its jd_param_json' }),
+  sourceData: z.string().optional().meta({ description: 'The data before the rule, as JSON text. For admins only' }),
+});
+
+export const deliveryFilterShape = {
+  status: deliveryStatusSchema.optional(),
+  messageType: nameSchema.optional(),
+  endpointId: nameSchema.optional(),
+  eventId: eventIdSchema.optional(),
+  ...periodShape,
+};
+
+export type DeliveryView = z.infer<typeof deliverySchema>;
+export type DeliveryDetail = z.infer<typeof deliveryDetailSchema>;

@@ -1,0 +1,79 @@
+import { z } from 'zod';
+import { BULK_ACTIONS } from '../domain/bulk-job.ts';
+import { deliveryStatusSchema } from './deliveries.ts';
+import { nameSchema, timeSchema } from './fields.ts';
+import { momentSchema, periodShape } from './moment.ts';
+
+const flag = (description: string) => z.boolean().optional().meta({ description });
+
+const common = {
+  messageType: nameSchema.optional(),
+  ...periodShape,
+  dryRun: flag('Counts and changes nothing'),
+};
+const merchantId = nameSchema.optional();
+const endpointId = nameSchema.optional();
+const includeAtMostOnce = flag('Also sends again at-most-once deliveries that may have arrived');
+const recovery = {
+  ...common,
+  endpointId,
+  includeAtMostOnce,
+  includeDiscarded: flag('Also recovers what was discarded or replaced by a correction'),
+};
+
+export const recoverRequestSchema = z.strictObject({ ...recovery, since: momentSchema });
+
+export const jobRequestSchema = z.discriminatedUnion(
+  'action',
+  [
+    z.strictObject({ action: z.literal('recover'), merchantId, ...recovery }),
+    z.strictObject({
+      action: z.literal('discard'),
+      merchantId,
+      endpointId,
+      ...common,
+      status: deliveryStatusSchema.extract(['retrying', 'held']).optional(),
+    }),
+    z.strictObject({
+      action: z.literal('reconvert'),
+      merchantId,
+      endpointId,
+      ...common,
+      messageType: nameSchema,
+      status: deliveryStatusSchema.optional(),
+      includeAtMostOnce,
+    }),
+    z.strictObject({ action: z.literal('replay-rejections'), merchantId, ...common }),
+    z.strictObject({ action: z.literal('redrive-dead-letters'), merchantId, ...common }),
+  ],
+  { error: `expected an object whose action is ${BULK_ACTIONS.filter((name) => name !== 'abandon').join(', ')}` },
+);
+
+export const jobSchema = z
+  .object({
+    id: z.string(),
+    action: z.enum(BULK_ACTIONS).meta({ description: 'bmq starts abandon itself, when an endpoint is deleted' }),
+    status: z.enum(['running', 'done', 'cancelled']),
+    processed: z.int().meta({ description: 'Acted on, or in a dry run counted' }),
+    skipped: z.int().meta({ description: 'Matched the filter and were left as they were' }),
+    progress: z.number().meta({ description: 'From 0 to 1' }),
+    lastError: z.string().optional().meta({ description: 'Why the last step failed. It is tried again' }),
+    dryRun: z.boolean(),
+    filter: z.object({
+      merchantId,
+      endpointId,
+      messageType: common.messageType,
+      status: deliveryStatusSchema.optional(),
+      since: timeSchema.optional(),
+      until: timeSchema,
+      includeAtMostOnce,
+      includeDiscarded: recovery.includeDiscarded,
+    }),
+    createdAt: timeSchema,
+    updatedAt: timeSchema,
+  })
+  .meta({ id: 'Job' });
+
+export type JobInput = z.input<typeof jobRequestSchema>;
+export type RecoverInput = z.input<typeof recoverRequestSchema>;
+export type JobView = z.infer<typeof jobSchema>;

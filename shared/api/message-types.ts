@@ -1,0 +1,103 @@
+import { z } from 'zod';
+import { exceedsBytes } from '../domain/json/limits.ts';
+import { stringifyPlain } from '../domain/json/plain.ts';
+import { DEFAULT_CONCURRENCY, MAX_TIMEOUT_MS } from '../domain/lanes.ts';
+import {
+  DEFAULT_MERCHANT_PATH,
+  DEFAULT_RETRY_SCHEDULE_SECONDS,
+  DEFAULT_SLOW_MS,
+  DEFAULT_TIMEOUT_MS,
+} from '../domain/message-type.ts';
+import { pathSchema, ruleShape } from '../domain/rules/schema.ts';
+import { DAY_MS, SECOND_MS } from '../domain/time.ts';
+import {
+  concurrencySchema,
+  dataSchema,
+  ignoring,
+  integer,
+  nameSchema,
+  numberOf,
+  timeSchema,
+  versionedShape,
+} from './fields.ts';
+
+export const MAX_DEFINITION_BYTES = 64 * 1024;
+export const MAX_RETRIES = 30;
+export const MAX_RETRY_WAIT_SECONDS = (7 * DAY_MS) / SECOND_MS;
+
+const deliverySchema = z.strictObject({
+  timeoutMs: integer(1, MAX_TIMEOUT_MS).default(DEFAULT_TIMEOUT_MS),
+  retryScheduleSeconds: z
+    .array(numberOf(z.number().min(0).max(MAX_RETRY_WAIT_SECONDS)))
+    .max(MAX_RETRIES)
+    .readonly()
+    .default(DEFAULT_RETRY_SCHEDULE_SECONDS),
+  guarantee: z.enum(['at-least-once', 'at-most-once']).default('at-least-once'),
+  concurrency: z
+    .strictObject({
+      regular: concurrencySchema.default(DEFAULT_CONCURRENCY.regular),
+      retry: concurrencySchema.default(DEFAULT_CONCURRENCY.retry),
+      degraded: concurrencySchema.default(DEFAULT_CONCURRENCY.degraded),
+    })
+    .prefault({}),
+});
+
+const definitionShape = {
+  topic: nameSchema,
+  description: z.string().max(1000).optional().meta({ description: 'Merchants can read it' }),
+  merchantPath: pathSchema.default(DEFAULT_MERCHANT_PATH),
+  idPath: pathSchema.optional(),
+  ...ruleShape,
+  delivery: deliverySchema.prefault({}),
+  degradation: z
+    .strictObject({ enabled: z.boolean().default(true), slowMs: integer(1, MAX_TIMEOUT_MS).default(DEFAULT_SLOW_MS) })
+    .prefault({}),
+};
+
+const readOnlyShape = {
+  name: z.string(),
+  status: z.enum(['provisioning', 'active', 'draining', 'failed']),
+  reason: z.string().optional().meta({ description: 'Why it failed' }),
+  pausedAt: timeSchema.optional().meta({ description: 'Since when its messages are held for every merchant' }),
+  ...versionedShape,
+};
+
+function definitionOf<Shape extends z.ZodRawShape>(shape: Shape) {
+  const bounded = z
+    .strictObject(shape)
+    .refine(
+      (definition) => !exceedsBytes(stringifyPlain(definition), MAX_DEFINITION_BYTES),
+      `the definition is larger than the limit of ${MAX_DEFINITION_BYTES / 1024} KiB as JSON`,
+    );
+  return ignoring(readOnlyShape, bounded);
+}
+
+export const definitionSchema = definitionOf(definitionShape);
+
+export const messageTypeSchema = z.object({ ...readOnlyShape, ...definitionShape }).meta({ id: 'MessageType' });
+
+export const typeVersionSchema = z.object({ version: z.int(), at: timeSchema, definition: z.object(definitionShape) });
+
+export const typeSummarySchema = z.object({ name: z.string(), description: z.string().optional() });
+
+export const rollbackSchema = z.strictObject({ version: integer(1, 999_999_999) });
+
+export const previewRequestSchema = z.strictObject({
+  definition: definitionOf({ ...definitionShape, topic: nameSchema.optional() }),
+  data: dataSchema,
+});
+
+export const previewSchema = z.object({
+  matches: z.boolean(),
+  data: z.unknown().optional().meta({ description: 'What the merchant would get' }),
+  reason: z.string().optional().meta({ description: 'Why the event would be rejected' }),
+  attribution: z
+    .object({ merchantId: z.string().optional(), eventId: z.string().optional(), reason: z.string().optional() })
+    .meta({ description: 'What merchantPath and idPath find. Events published through the API need neither' }),
+});
+
+export type DefinitionInput = z.input<typeof definitionSchema>;
+export type MessageTypeView = z.infer<typeof messageTypeSchema>;
+export type TypeVersionView = z.infer<typeof typeVersionSchema>;
+export type TypeSummary = z.infer<typeof typeSummarySchema>;
+export type Preview = z.infer<typeof previewSchema>;

@@ -1,0 +1,34 @@
+import { z } from 'zod';
+import { DEFAULT_SETTINGS } from '../domain/settings.ts';
+import { ignoring, integer, versionedShape } from './fields.ts';
+import { phonesSchema } from './phones.ts';
+
+const { alerts, releasePerSecond } = DEFAULT_SETTINGS;
+
+function setting(min: number, max: number, byDefault: number, description: string) {
+  return integer(min, max).default(byDefault).meta({ description });
+}
+
+const settingsShape = {
+  engineerPhones: phonesSchema,
+  alerts: z
+    .strictObject({
+      consecutiveFailures: setting(1, 1e6, alerts.consecutiveFailures, 'Failed attempts in a row that open an alert'),
+      cooldownSeconds: setting(0, 30 * 86_400, alerts.cooldownSeconds, 'The least time between SMS about one alert'),
+      merchantSmsPerDay: setting(0, 1e5, alerts.merchantSmsPerDay, 'SMS per UTC day to all merchants together'),
+      engineerSmsPerDay: setting(0, 1e5, alerts.engineerSmsPerDay, 'SMS per UTC day to the engineers'),
+      platformFailures: setting(1, 1e9, alerts.platformFailures, 'Failed attempts in five minutes, of all merchants'),
+      backlog: setting(1, 1e9, alerts.backlog, 'Waiting messages above which a growing lane opens an alert'),
+      rejections: setting(1, 1e9, alerts.rejections, 'Rejections of one type in five minutes that open an alert'),
+    })
+    .prefault({}),
+  releasePerSecond: setting(1, 1000, releasePerSecond, 'Held or recovered deliveries let go, per merchant or job'),
+};
+
+const readOnlyShape = { version: versionedShape.version };
+
+export const settingsInputSchema = ignoring(readOnlyShape, z.strictObject(settingsShape));
+export const settingsSchema = z.object({ ...settingsShape, ...readOnlyShape }).meta({ id: 'Settings' });
+
+export type SettingsInput = z.input<typeof settingsInputSchema>;
+export type SettingsView = z.infer<typeof settingsSchema>;
