@@ -1,12 +1,20 @@
 import type { Route } from './http/route.ts';
+import { auditRoutes } from './routes/audit.ts';
+import { degradationRoutes } from './routes/degradation.ts';
 import { deliveryRoutes } from './routes/deliveries.ts';
 import { endpointTestRoutes } from './routes/endpoint-test.ts';
 import { endpointRoutes } from './routes/endpoints.ts';
 import { eventRoutes } from './routes/events.ts';
+import { jobRoutes } from './routes/jobs.ts';
+import { keptRoutes } from './routes/kept.ts';
+import { keyRoutes } from './routes/keys.ts';
 import { merchantRoutes } from './routes/merchants.ts';
 import { messageTypeRoutes } from './routes/message-types.ts';
+import { muteRoutes } from './routes/mute.ts';
+import { pauseRoutes } from './routes/pauses.ts';
 import { previewRoutes } from './routes/preview.ts';
 import { serviceRoutes } from './routes/service.ts';
+import { settingsRoutes } from './routes/settings.ts';
 import type { Services } from './services.ts';
 
 export const ROUTE_FILES: readonly ((services: Services) => Route[])[] = [
@@ -17,5 +25,13 @@ export const ROUTE_FILES: readonly ((services: Services) => Route[])[] = [
   endpointRoutes,
   endpointTestRoutes,
   deliveryRoutes,
+  pauseRoutes,
+  muteRoutes,
+  degradationRoutes,
+  jobRoutes,
+  keptRoutes,
+  settingsRoutes,
+  keyRoutes,
+  auditRoutes,
   serviceRoutes,
 ];
