@@ -1,0 +1,12 @@
+import { EventBridgeClient } from '@aws-sdk/client-eventbridge';
+import { CLIENT_OPTIONS } from '../../shared/aws/client-options.ts';
+import { lambdaRuntime } from '../../shared/aws/lambda-runtime.ts';
+import type { SqsHandler } from '../../shared/aws/sqs-handler.ts';
+import { createForwardHandler } from './handler.ts';
+import { SOURCES_ENVIRONMENT_NAME } from './sources.ts';
+
+export const handler: SqsHandler = createForwardHandler({
+  ...lambdaRuntime('forward'),
+  events: new EventBridgeClient(CLIENT_OPTIONS),
+  sources: JSON.parse(process.env[SOURCES_ENVIRONMENT_NAME] as string),
+});

@@ -1,0 +1,38 @@
+import type { SQSRecord } from 'aws-lambda';
+import { attribute } from '../../shared/domain/attribution.ts';
+import type { Publication } from '../../shared/domain/bus-event.ts';
+import type { Converter } from '../../shared/domain/catalog.ts';
+import { type Json, JsonError, parseJson } from '../../shared/domain/json/exact-json.ts';
+import type { Source } from './sources.ts';
+
+/** A message of another topic or queue, under the id that every redelivery of it shares. */
+export function readUpstream({ body, messageId, attributes }: SQSRecord, { topic, sns }: Source): Publication {
+  const { id, data } = (sns && notificationIn(body)) || { id: messageId, data: body };
+  return { topic, id, data, at: Number(attributes.SentTimestamp), usePaths: true };
+}
+
+/** The merchant that all of the topic's types find in the data. It lets a key account's rule match the opaque event. */
+export function agreedMerchant({ id, data: text }: Publication, types: readonly Converter[]): string | undefined {
+  const data = jsonOrNothing(text);
+  if (data === undefined) return undefined;
+  const merchantIds = new Set(types.map(({ definition }) => attribute({ id, data }, definition).merchantId));
+  return merchantIds.size === 1 ? [...merchantIds][0] : undefined;
+}
+
+/** Undefined once somebody has switched the subscription to raw delivery: the body is then the message itself. */
+function notificationIn(body: string): Pick<Publication, 'id' | 'data'> | undefined {
+  const envelope = jsonOrNothing(body);
+  if (!(envelope instanceof Map) || envelope.get('Type') !== 'Notification') return undefined;
+  const [id, data] = [envelope.get('MessageId'), envelope.get('Message')];
+  return typeof id === 'string' && typeof data === 'string' ? { id, data } : undefined;
+}
+
+/** What is not JSON is forwarded all the same, and the deliver function keeps it as a rejection. */
+function jsonOrNothing(text: string): Json | undefined {
+  try {
+    return parseJson(text);
+  } catch (error) {
+    if (error instanceof JsonError) return undefined;
+    throw error;
+  }
+}

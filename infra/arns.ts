@@ -1,0 +1,36 @@
+import { ArnFormat, Stack } from 'aws-cdk-lib';
+import type { Construct } from 'constructs';
+import { runTimePrefix } from '../shared/domain/channel.ts';
+
+export type FunctionName = 'api' | 'cleanup' | 'control' | 'deliver' | 'forward';
+
+/** Of what a policy must name before it exists. */
+export interface Arns {
+  readonly runTimeQueues: string;
+  readonly runTimeRules: string;
+  readonly deliverFunction: string;
+}
+
+export function functionName(stackName: string, name: FunctionName): string {
+  return `${stackName}-${name}`;
+}
+
+export function arnsOf(scope: Construct, name: string, busName: string): Arns {
+  const stack = Stack.of(scope);
+  const runTime = `${runTimePrefix(name)}*`;
+  return {
+    runTimeQueues: stack.formatArn({ service: 'sqs', resource: runTime }),
+    runTimeRules: stack.formatArn({
+      service: 'events',
+      resource: 'rule',
+      // The ARN of a rule on the default bus leaves the bus out.
+      resourceName: busName === 'default' ? runTime : `${busName}/${runTime}`,
+    }),
+    deliverFunction: stack.formatArn({
+      service: 'lambda',
+      resource: 'function',
+      resourceName: functionName(name, 'deliver'),
+      arnFormat: ArnFormat.COLON_RESOURCE_NAME,
+    }),
+  };
+}

@@ -1,0 +1,133 @@
+import { CustomResource, Duration, Stack } from 'aws-cdk-lib';
+import type { RestApi } from 'aws-cdk-lib/aws-apigateway';
+import type { Dashboard } from 'aws-cdk-lib/aws-cloudwatch';
+import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
+import { EventBus, type IEventBus, Rule, RuleTargetInput, Schedule } from 'aws-cdk-lib/aws-events';
+import { SqsQueue } from 'aws-cdk-lib/aws-events-targets';
+import { type ISecret, Secret } from 'aws-cdk-lib/aws-secretsmanager';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import type { IQueue } from 'aws-cdk-lib/aws-sqs';
+import { Construct } from 'constructs';
+import { ADMIN_KEY_SECRET_ENVIRONMENT_NAME, stackEnvironment } from '../shared/aws/stack.ts';
+import { controlMessageBody } from '../shared/domain/control-message.ts';
+import { FIXED_QUEUES, type FixedQueue } from '../shared/domain/lanes.ts';
+import { acknowledge } from './acknowledge.ts';
+import { createAlarms, createAlertTopic } from './alarms.ts';
+import { arnsOf, type FunctionName } from './arns.ts';
+import { createDashboard } from './dashboard.ts';
+import { attachSources } from './forwarder.ts';
+import { createGateway } from './gateway.ts';
+import { HandlerFunction, TRAITS } from './handler-function.ts';
+import { createTargetRole, permissionsOf } from './permissions.ts';
+import type { BmqProps } from './props.ts';
+import { createFixedQueues } from './queues.ts';
+import { settingsOf } from './settings.ts';
+import { createTable } from './table.ts';
+
+export type { BmqProps, BmqSource, QueueSource, TopicSource } from './props.ts';
+
+/** All of bmq. Rules, queues and mappings for message types and key accounts follow at run time, through its API. */
+export class Bmq extends Construct {
+  /** Starts the name of every queue, rule and function. */
+  readonly name: string;
+  /** Its `url` is where the API and the console are. */
+  readonly api: RestApi;
+  readonly adminKey: ISecret;
+  /** Let producers publish with `eventBus.grantPutEventsTo`. */
+  readonly eventBus: IEventBus;
+  readonly table: ITable;
+  /** Gets every alert and alarm. */
+  readonly alertTopic: ITopic;
+  readonly dashboard: Dashboard;
+
+  constructor(scope: Construct, id: string, props: BmqProps = {}) {
+    super(scope, id);
+    const settings = settingsOf(this, props);
+    const { name } = settings;
+    const alertTopic = createAlertTopic(this, settings);
+    this.name = name;
+    this.alertTopic = alertTopic;
+    this.table = settings.table ?? createTable(this);
+    this.eventBus = settings.eventBus ?? new EventBus(this, 'Bus', { eventBusName: name });
+    this.adminKey = createAdminKey(this, name);
+
+    const busName = this.eventBus.eventBusName;
+    const arns = arnsOf(this, name, busName);
+    const queues = createFixedQueues(this, name, arns);
+    const targetRole = createTargetRole(this, arns);
+    const environment = stackEnvironment({
+      ...settings,
+      busName,
+      tableName: this.table.tableName,
+      controlQueueUrl: queues.control.queueUrl,
+      controlQueueArn: queues.control.queueArn,
+      deliverFunctionArn: arns.deliverFunction,
+      targetRoleArn: targetRole.roleArn,
+      alertTopicArn: alertTopic.topicArn,
+    });
+    const permissions = permissionsOf({
+      ...arns,
+      queues,
+      table: this.table.tableArn,
+      bus: this.eventBus.eventBusArn,
+      targetRole: targetRole.roleArn,
+      alertTopic: alertTopic.topicArn,
+      adminKey: this.adminKey.secretArn,
+      partition: Stack.of(this).partition,
+    });
+    const create = (which: FunctionName): HandlerFunction =>
+      new HandlerFunction(this, which, { settings, environment, permissions: permissions[which] });
+
+    const deliver = create('deliver');
+    const runTime = createRunTimeResources(this, create('cleanup'), `${name} on the bus ${busName}`);
+    runTime.node.addDependency(deliver, targetRole, queues['dead-letters']);
+    // CloudFormation deletes in the reverse order, so these are gone before the cleanup begins.
+    const createAfterRunTime = (which: FunctionName): HandlerFunction => {
+      const created = create(which);
+      created.node.addDependency(runTime);
+      return created;
+    };
+    const control = createAfterRunTime('control');
+    const api = createAfterRunTime('api');
+    const feeds = settings.sources.length > 0 ? attachSources(this, settings, createAfterRunTime('forward')) : [];
+
+    for (const [queue, mapping] of Object.entries(FIXED_QUEUES)) {
+      ({ deliver, control })[mapping.drainedBy].drain(queue, queues[queue as FixedQueue], mapping);
+    }
+    scheduleTick(this, queues.control);
+    api.function.addEnvironment(ADMIN_KEY_SECRET_ENVIRONMENT_NAME, this.adminKey.secretArn);
+    this.api = createGateway(this, settings, api.function);
+
+    const functions = { api: api.function, control: control.function, deliver: deliver.function };
+    const watched = { settings, functions, gateway: this.api, queues, feeds };
+    this.dashboard = createDashboard(this, watched, createAlarms(this, watched, alertTopic));
+  }
+}
+
+function createAdminKey(scope: Construct, name: string): Secret {
+  const secret = new Secret(scope, 'AdminKey', {
+    description: `The admin key of the bmq API "${name}"`,
+    generateSecretString: { passwordLength: 48, excludePunctuation: true },
+  });
+  acknowledge(secret, { SMG4: 'People hold this key, so it changes when they choose. Programs get revocable keys.' });
+  return secret;
+}
+
+/** Stands in the template for everything that the control function makes, and removes it when the stack goes. */
+function createRunTimeResources(scope: Construct, cleanup: HandlerFunction, identity: string): CustomResource {
+  return new CustomResource(scope, 'RunTime', {
+    resourceType: 'Custom::BmqRunTimeResources',
+    serviceToken: cleanup.function.functionArn,
+    serviceTimeout: Duration.seconds(TRAITS.cleanup.timeoutSeconds + 60),
+    properties: { Identity: identity },
+  });
+}
+
+function scheduleTick(scope: Construct, controlQueue: IQueue): void {
+  const message = RuleTargetInput.fromObject(JSON.parse(controlMessageBody({ kind: 'tick' })));
+  new Rule(scope, 'Tick', {
+    schedule: Schedule.rate(Duration.minutes(1)),
+    // The next tick does the work of one that is late.
+    targets: [new SqsQueue(controlQueue, { message, maxEventAge: Duration.minutes(1) })],
+  });
+}

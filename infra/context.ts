@@ -1,0 +1,52 @@
+import { Table } from 'aws-cdk-lib/aws-dynamodb';
+import { Vpc } from 'aws-cdk-lib/aws-ec2';
+import { EventBus } from 'aws-cdk-lib/aws-events';
+import { Topic } from 'aws-cdk-lib/aws-sns';
+import { Queue } from 'aws-cdk-lib/aws-sqs';
+import type { Construct } from 'constructs';
+import type { BmqProps, BmqSource } from './props.ts';
+import { refuse } from './settings.ts';
+
+/** The props that `-c name=value` and the `context` of cdk.json can give. The construct checks the values. */
+export function propsFromContext(scope: Construct): BmqProps {
+  const text = (key: string): string | undefined => scope.node.tryGetContext(key)?.toString().trim();
+  const list = (key: string): string[] | undefined => text(key)?.match(/[^,\s]+/g) ?? undefined;
+  const number = (key: string): number | undefined => {
+    const value = text(key);
+    if (value !== undefined && !/^\d+$/.test(value)) refuse(key, 'a whole number', value);
+    return value === undefined ? undefined : Number(value);
+  };
+  const existing = <Found>(key: string, find: (value: string) => Found): Found | undefined => {
+    const value = text(key);
+    return value === undefined ? undefined : find(value);
+  };
+
+  return {
+    eventBus: existing('eventBus', (bus) =>
+      bus.startsWith('arn:')
+        ? EventBus.fromEventBusArn(scope, 'Bus', bus)
+        : EventBus.fromEventBusName(scope, 'Bus', bus),
+    ),
+    table: existing('table', (name) => Table.fromTableName(scope, 'Table', name)),
+    vpc: existing('vpc', (vpcId) => Vpc.fromLookup(scope, 'Vpc', { vpcId })),
+    sources: list('sources')?.map((entry) => sourceOf(scope, entry)),
+    addressPolicy: text('addressPolicy') as BmqProps['addressPolicy'],
+    alertEmails: list('alertEmails'),
+    runbookUrl: text('runbookUrl'),
+    maxRules: number('maxRules'),
+    apiRateLimit: number('apiRateLimit'),
+    deliverMemoryMiB: number('deliverMemoryMiB'),
+    logRetention: number('logRetention'),
+    settleMs: number('settleMs'),
+  };
+}
+
+function sourceOf(scope: Construct, entry: string): BmqSource {
+  const [, topic, arn, service] = /^([^=]+)=(arn:[a-z-]+:(sns|sqs):.+)$/.exec(entry) ?? [];
+  if (!topic || !arn) return refuse('Each of sources', 'TOPIC=ARN, with the ARN of an SNS topic or SQS queue', entry);
+  // Under its ARN, so that the order of the list has no bearing on any resource.
+  const known = scope.node.tryFindChild(arn);
+  return service === 'sns'
+    ? { topic, snsTopic: (known as Topic) ?? Topic.fromTopicArn(scope, arn, arn) }
+    : { topic, sqsQueue: (known as Queue) ?? Queue.fromQueueArn(scope, arn, arn) };
+}

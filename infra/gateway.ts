@@ -1,0 +1,41 @@
+import { EndpointType, LambdaRestApi, ResponseType, type RestApi } from 'aws-cdk-lib/aws-apigateway';
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import type { Construct } from 'constructs';
+import { acknowledge } from './acknowledge.ts';
+import type { Settings } from './settings.ts';
+
+export function createGateway(scope: Construct, { name, apiRateLimit }: Settings, handler: IFunction): RestApi {
+  const api = new LambdaRestApi(scope, 'Gateway', {
+    restApiName: name,
+    handler,
+    endpointTypes: [EndpointType.REGIONAL],
+    // Bodies then reach the function, and the console's files leave it, byte for byte.
+    binaryMediaTypes: ['*/*'],
+    cloudWatchRole: false,
+    integrationOptions: { allowTestInvoke: false },
+    deployOptions: { throttlingRateLimit: apiRateLimit, throttlingBurstLimit: 2 * apiRateLimit },
+  });
+  // The app names its own outputs.
+  api.node.tryRemoveChild('Endpoint');
+
+  const detail = `The API takes ${apiRateLimit} requests a second. Publish in batches, or with PutEvents.`;
+  api.addGatewayResponse('Throttled', {
+    type: ResponseType.THROTTLED,
+    responseHeaders: { 'Retry-After': "'1'", 'Content-Type': "'application/problem+json'" },
+    templates: {
+      'application/json': JSON.stringify({ type: 'about:blank', title: 'Too Many Requests', status: 429, detail }),
+    },
+  });
+
+  const logging = 'Gateway logs need a role that is set once for the whole account, which a stack must not take over.';
+  const keys = 'The function checks bearer keys itself, on every route but the public ones.';
+  acknowledge(api, {
+    APIG1: logging,
+    APIG6: logging,
+    APIG2: 'The function validates every request against the schemas that its OpenAPI document is made from.',
+    APIG3: "A web ACL is billed monthly and its rules are the owner's to choose. The stage is throttled.",
+    APIG4: keys,
+    COG4: keys,
+  });
+  return api;
+}

@@ -1,0 +1,97 @@
+import { join } from 'node:path';
+import { Duration, RemovalPolicy } from 'aws-cdk-lib';
+import { SubnetType } from 'aws-cdk-lib/aws-ec2';
+import { ManagedPolicy, type PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import {
+  Architecture,
+  Code,
+  EventSourceMapping,
+  Function as LambdaFunction,
+  RecursiveLoop,
+  Runtime,
+} from 'aws-cdk-lib/aws-lambda';
+import { LogGroup } from 'aws-cdk-lib/aws-logs';
+import type { IQueue } from 'aws-cdk-lib/aws-sqs';
+import { Construct } from 'constructs';
+import { API_TIMEOUT_SECONDS, CONTROL_TIMEOUT_SECONDS, DELIVER_TIMEOUT_SECONDS } from '../shared/domain/lanes.ts';
+import { acknowledge } from './acknowledge.ts';
+import { type FunctionName, functionName } from './arns.ts';
+import { allow } from './permissions.ts';
+import type { Settings } from './settings.ts';
+
+interface Traits {
+  readonly timeoutSeconds: number;
+  readonly memoryMiB?: number;
+  /** Lambda would stop a message after about 16 hops through SQS. bmq caps age and hops itself. */
+  readonly requeues?: true;
+  readonly callsMerchants?: true;
+}
+
+export const TRAITS: Readonly<Record<FunctionName, Traits>> = {
+  api: { timeoutSeconds: API_TIMEOUT_SECONDS, memoryMiB: 1024, callsMerchants: true },
+  deliver: { timeoutSeconds: DELIVER_TIMEOUT_SECONDS, requeues: true, callsMerchants: true },
+  control: { timeoutSeconds: CONTROL_TIMEOUT_SECONDS, memoryMiB: 512, requeues: true },
+  // Within the visibility timeout that an existing queue has by default.
+  forward: { timeoutSeconds: 25, memoryMiB: 512 },
+  cleanup: { timeoutSeconds: 900, memoryMiB: 256 },
+};
+
+export interface HandlerFunctionProps {
+  readonly settings: Settings;
+  readonly environment: Record<string, string>;
+  readonly permissions: readonly PolicyStatement[];
+}
+
+/** One of bmq's functions, with its role, log group and event source mappings. */
+export class HandlerFunction extends Construct {
+  readonly function: LambdaFunction;
+
+  constructor(scope: Construct, name: FunctionName, { settings, environment, permissions }: HandlerFunctionProps) {
+    super(scope, name);
+    const { timeoutSeconds, memoryMiB = settings.deliverMemoryMiB, requeues, callsMerchants } = TRAITS[name];
+    const { vpc, vpcSubnets = { subnetType: SubnetType.PRIVATE_WITH_EGRESS } } = settings;
+    const network = callsMerchants && vpc && { vpc, vpcSubnets };
+
+    const logGroup = new LogGroup(this, 'Logs', {
+      retention: settings.logRetention,
+      removalPolicy: RemovalPolicy.DESTROY,
+    });
+    const role = new Role(this, 'Role', { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
+    role.addToPolicy(allow(['logs:CreateLogStream', 'logs:PutLogEvents'], [logGroup.logGroupArn]));
+    for (const statement of permissions) role.addToPolicy(statement);
+    if (name !== 'forward') {
+      acknowledge(role, {
+        IAM5: "Resources made at run time are named by this stack's prefix. Lists and account settings have no ARN.",
+      });
+    }
+    if (network) {
+      role.addManagedPolicy(ManagedPolicy.fromAwsManagedPolicyName('service-role/AWSLambdaVPCAccessExecutionRole'));
+      acknowledge(role, { IAM4: 'Lambda makes the network interfaces of a function in a VPC with this policy.' });
+    }
+
+    this.function = new LambdaFunction(this, 'Function', {
+      functionName: functionName(settings.name, name),
+      code: Code.fromAsset(join(settings.handlersDir, name)),
+      handler: 'index.handler',
+      runtime: Runtime.NODEJS_24_X,
+      architecture: Architecture.ARM_64,
+      memorySize: memoryMiB,
+      timeout: Duration.seconds(timeoutSeconds),
+      recursiveLoop: requeues && RecursiveLoop.ALLOW,
+      environment,
+      role,
+      logGroup,
+      ...network,
+    });
+  }
+
+  drain(id: string, queue: IQueue, { batchSize, concurrency }: { batchSize: number; concurrency: number }): void {
+    new EventSourceMapping(this, `Mapping-${id}`, {
+      target: this.function,
+      eventSourceArn: queue.queueArn,
+      batchSize,
+      maxConcurrency: concurrency,
+      reportBatchItemFailures: true,
+    });
+  }
+}

@@ -1,0 +1,27 @@
+import { RemovalPolicy } from 'aws-cdk-lib';
+import { type Attribute, AttributeType, BillingMode, ProjectionType, Table } from 'aws-cdk-lib/aws-dynamodb';
+import type { Construct } from 'constructs';
+import { INDEXES, PARTITION_KEY, PROJECTED_ATTRIBUTES, SORT_KEY, TTL_ATTRIBUTE } from '../shared/aws/table-schema.ts';
+
+/** It has no fixed name, so that one left behind by `cdk destroy` is not in the way of the next deployment. */
+export function createTable(scope: Construct): Table {
+  const text = (name: string): Attribute => ({ name, type: AttributeType.STRING });
+  const table = new Table(scope, 'Table', {
+    partitionKey: text(PARTITION_KEY),
+    sortKey: text(SORT_KEY),
+    billingMode: BillingMode.PAY_PER_REQUEST,
+    timeToLiveAttribute: TTL_ATTRIBUTE,
+    pointInTimeRecoverySpecification: { pointInTimeRecoveryEnabled: true },
+    removalPolicy: RemovalPolicy.RETAIN,
+  });
+  for (const [indexName, { partitionKey, sortKey }] of Object.entries(INDEXES)) {
+    table.addGlobalSecondaryIndex({
+      indexName,
+      partitionKey: text(partitionKey),
+      sortKey: text(sortKey),
+      projectionType: ProjectionType.INCLUDE,
+      nonKeyAttributes: PROJECTED_ATTRIBUTES,
+    });
+  }
+  return table;
+}
