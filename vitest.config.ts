@@ -17,6 +17,7 @@ export default defineConfig({
           exclude: serviceSuites.map((suite) => `test/${suite}/**`),
         },
       },
+      { test: { ...common, name: 'chaos', include: ['test/chaos/*.long.ts'], testTimeout: 900_000 } },
       ...serviceSuites.map((name) => ({
         test: { ...common, name, include: [`test/${name}/**/*.test.ts`], testTimeout: 300_000, hookTimeout: 900_000 },
       })),

@@ -36,11 +36,11 @@ export async function startHarness(options = {}) {
 
   /**
    * Lets `ms` pass, stopping wherever a message comes due and letting the work end before going on. The schedule ticks
-   * each minute, or twenty times in a longer stretch.
+   * each minute, or five times in a longer stretch.
    */
   async function advance(ms) {
     const end = clock.now() + ms;
-    const tickEveryMs = Math.max(MINUTE_MS, ms / 20);
+    const tickEveryMs = Math.max(MINUTE_MS, ms / 5);
     let tickAt = (Math.floor(clock.now() / MINUTE_MS) + 1) * MINUTE_MS;
     await sandbox.aws.idle();
     while (clock.now() < end) {
@@ -71,6 +71,13 @@ export async function startHarness(options = {}) {
     clock,
     logs,
     advance,
+    /** Like `advance`, but in one jump, after which all that came due meanwhile is late. For long waits with much going on. */
+    async leap(ms) {
+      await sandbox.aws.idle();
+      jumpTo(clock.now() + ms);
+      await sandbox.tick();
+      await sandbox.aws.idle();
+    },
     /** Waits until nothing is left to do without time passing. */
     settle: () => sandbox.aws.idle(),
     /** A plain PutEvents. A string is sent as it is. */

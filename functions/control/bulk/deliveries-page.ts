@@ -5,7 +5,7 @@ import { DeliveryLog, type StoredDelivery, type WalkPosition } from '../../../sh
 import type { Runtime } from '../../../shared/aws/runtime.ts';
 import { chunks } from '../../../shared/chunks.ts';
 import type { BulkJob } from '../../../shared/domain/bulk-job.ts';
-import type { DeliveryStatus } from '../../../shared/domain/delivery.ts';
+import { type DeliveryStatus, lastTurnOfGeneration } from '../../../shared/domain/delivery.ts';
 import { correctionOf } from './correction.ts';
 import type { PageResult } from './page-result.ts';
 
@@ -73,7 +73,8 @@ async function act(
       ({ state, updatedAt }) =>
         state.status === 'dead' && updatedAt <= request.until && (!state.discarded || request.includeDiscarded),
     );
-    const going = dead.filter(mayResend);
+    // One whose turn has moved on is being replayed already, though it still reads as dead.
+    const going = dead.filter((each) => each.turn === lastTurnOfGeneration(each.turn) && mayResend(each));
     if (!request.dryRun) await actions.replay(going, config);
     return going.length;
   }

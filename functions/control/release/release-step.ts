@@ -1,6 +1,6 @@
 import type { Config } from '../../../shared/aws/config-reader.ts';
 import { DeliveryActions } from '../../../shared/aws/deliveries/delivery-actions.ts';
-import { deliveryPartitions } from '../../../shared/aws/deliveries/delivery-item.ts';
+import { PARKED_PARTITIONS } from '../../../shared/aws/deliveries/delivery-item.ts';
 import { DeliveryLog } from '../../../shared/aws/deliveries/delivery-log.ts';
 import type { Runtime } from '../../../shared/aws/runtime.ts';
 import { type Item, keyAfter, Table } from '../../../shared/aws/table.ts';
@@ -60,19 +60,22 @@ export async function releaseSome(
     return going;
   };
 
-  const found = (await Promise.all(deliveryPartitions('parked', merchantId).map(readShard))).flat();
-  const oldest = found.sort((a, b) => lotOf(a).time - lotOf(b).time).slice(0, allowance);
+  const found = (await Promise.all(PARKED_PARTITIONS.map(readShard))).flat();
+  // Those that have failed least go first, or a few that fail on their content would open the circuit again at once.
+  const first = found
+    .sort((a, b) => failuresOf(a) - failuresOf(b) || lotOf(a).time - lotOf(b).time)
+    .slice(0, allowance);
   const probes = await chooseProbes(
     table,
     behindCircuits.filter(({ probeAt }) => probeAt <= now),
   );
 
-  for (const keys of chunks([...probes, ...oldest], { count: LOAD_AT_ONCE })) {
+  for (const keys of chunks([...probes, ...first], { count: LOAD_AT_ONCE })) {
     const parked = (await new DeliveryLog(runtime).load(keys)).filter(({ state }) => 'parked' in state);
     await new DeliveryActions(runtime).release(parked, config);
   }
   const times = behindCircuits.map(({ probeAt, giveUpAt }) => Math.min(probeAt, giveUpAt));
-  return { count: oldest.length, lookAgainAt: times.length > 0 ? Math.min(...times) : undefined };
+  return { count: first.length, lookAgainAt: times.length > 0 ? Math.min(...times) : undefined };
 }
 
 /** For each endpoint, the delivery least likely to fail on its own content: the one with the fewest failures, then the newest. */
@@ -82,6 +85,10 @@ async function chooseProbes(table: Table, places: readonly { partition: string; 
   );
   const worstFirst = (await Promise.all(pages))
     .flatMap(({ items }) => items)
-    .sort((a, b) => (b.failures as number) - (a.failures as number) || lotOf(a).time - lotOf(b).time);
+    .sort((a, b) => failuresOf(b) - failuresOf(a) || lotOf(a).time - lotOf(b).time);
   return [...new Map(worstFirst.map((entry) => [entry.endpointId, entry])).values()];
+}
+
+function failuresOf(entry: Item): number {
+  return entry.failures as number;
 }

@@ -1,5 +1,5 @@
 import { ConfigReader } from '../../../shared/aws/config-reader.ts';
-import { deliveryPartitions } from '../../../shared/aws/deliveries/delivery-item.ts';
+import { PARKED_PARTITIONS } from '../../../shared/aws/deliveries/delivery-item.ts';
 import { Queues } from '../../../shared/aws/queues.ts';
 import type { Runtime } from '../../../shared/aws/runtime.ts';
 import { Table } from '../../../shared/aws/table.ts';
@@ -22,7 +22,7 @@ export async function sweepParked(runtime: Runtime): Promise<void> {
       from = stoppedAt && lotAt(stoppedAt).prefix + KEY_END;
     }
   };
-  await Promise.all(deliveryPartitions('parked').map(findLots));
+  await Promise.all(PARKED_PARTITIONS.map(findLots));
 
   const reader = new ConfigReader(runtime);
   const asOf = runtime.clock.now();

@@ -26,8 +26,11 @@ export interface DeliveryRecord extends Progress {
  */
 const MERCHANT_GROUPS = 4;
 
-/** `all` is in the `list` index, `parked` in its own, and the statuses in `open`. */
-export type DeliverySet = 'all' | 'parked' | Exclude<DeliveryStatus, 'delivered'>;
+/** Not split by merchant: the tick reads every one of these. */
+export const PARKED_PARTITIONS = SHARDS.map((shard) => `parked#${shard}`);
+
+/** `all` is in the `list` index, and the statuses are in `open`. */
+export type DeliverySet = 'all' | Exclude<DeliveryStatus, 'delivered'>;
 
 export function deliveryPartitions(set: DeliverySet, merchantId?: string): string[] {
   const groups =
@@ -50,7 +53,8 @@ export function stateAttributes(
   const { id, merchantId, endpointId, messageType, createdAt, ...rest } = delivery;
   const { status } = state;
   const finished = status === 'delivered' || status === 'dead';
-  const shard = `${bucketOf(merchantId, MERCHANT_GROUPS)}#${Number.parseInt(id.slice(-2), 16) % SHARD_COUNT}`;
+  const ownShard = Number.parseInt(id.slice(-2), 16) % SHARD_COUNT;
+  const shard = `${bucketOf(merchantId, MERCHANT_GROUPS)}#${ownShard}`;
   const parked = 'parked' in state;
   return {
     doc: JSON.stringify({ ...rest, merchantId, createdAt, state, giveUpAt, updatedAt: now }),
@@ -69,7 +73,7 @@ export function stateAttributes(
       status === 'delivered'
         ? undefined
         : `${merchantId}#${sortableTime(status === 'dead' ? now : createdAt)}#${id.slice(-12)}`,
-    parkedPk: parked ? `parked#${shard}` : undefined,
+    parkedPk: parked ? PARKED_PARTITIONS[ownShard] : undefined,
     parkedSk: parked
       ? `${merchantId}#${endpointId}#${messageType}#${sortableTime(giveUpAt ?? createdAt)}#${id.slice(-12)}`
       : undefined,

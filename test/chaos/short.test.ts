@@ -1,0 +1,10 @@
+import { expect, it } from 'vitest';
+import { runChaos } from './scenario.ts';
+
+const seed = Number(process.env.BMQ_TEST_SEED ?? 1);
+
+it(`loses nothing under faults (seed ${seed})`, { timeout: 180_000 }, async () => {
+  const { struck, faultsFound } = await runChaos({ seed, events: 600 });
+  expect(faultsFound).toEqual({ unaccounted: [], lost: [], forbiddenDuplicates: [] });
+  expect(Object.values(struck).filter((count) => count > 0).length).toBeGreaterThanOrEqual(7);
+});
