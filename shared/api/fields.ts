@@ -49,9 +49,9 @@ export const concurrencySchema = integer(CONCURRENCY.min, CONCURRENCY.max);
 /** A name for people to read. */
 export const labelSchema = z
   .string()
-  .trim()
+  .overwrite((label) => label.replaceAll(/\s+/g, ' ').trim())
   .max(200)
-  .refine((label) => !/\p{Cc}/u.test(label), saying('one line of text'));
+  .refine((label) => !/\p{Cc}/u.test(label), saying('text without control characters'));
 
 export const dataSchema = z
   .unknown()
@@ -62,13 +62,12 @@ export const timeSchema = z.iso.datetime();
 
 /** Lets a resource be sent back as it was received, by dropping the fields that only the answer has. */
 export function ignoring<Schema extends z.ZodType>(readOnly: object, schema: Schema) {
-  return z.preprocess(
-    (input: z.input<Schema>) =>
-      input?.constructor === Object
-        ? Object.fromEntries(Object.entries(input).filter(([key]) => !Object.hasOwn(readOnly, key)))
-        : input,
-    schema,
-  );
+  return z.preprocess((input: z.input<Schema>) => withoutFields(input, readOnly), schema);
+}
+
+export function withoutFields(input: unknown, shape: object): unknown {
+  if (input?.constructor !== Object) return input;
+  return Object.fromEntries(Object.entries(input).filter(([key]) => !Object.hasOwn(shape, key)));
 }
 
 export const versionedShape = {

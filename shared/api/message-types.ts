@@ -13,12 +13,12 @@ import { DAY_MS, SECOND_MS } from '../domain/time.ts';
 import {
   concurrencySchema,
   dataSchema,
-  ignoring,
   integer,
   nameSchema,
   numberOf,
   timeSchema,
   versionedShape,
+  withoutFields,
 } from './fields.ts';
 
 export const MAX_DEFINITION_BYTES = 64 * 1024;
@@ -62,14 +62,16 @@ const readOnlyShape = {
   ...versionedShape,
 };
 
+/** Weighs it before looking at its fields, of which a huge one has too many, and again with its defaults. */
 function definitionOf<Shape extends z.ZodRawShape>(shape: Shape) {
-  const bounded = z
-    .strictObject(shape)
-    .refine(
-      (definition) => !exceedsBytes(stringifyPlain(definition), MAX_DEFINITION_BYTES),
-      `the definition is larger than the limit of ${MAX_DEFINITION_BYTES / 1024} KiB as JSON`,
-    );
-  return ignoring(readOnlyShape, bounded);
+  const message = `the definition is larger than the limit of ${MAX_DEFINITION_BYTES / 1024} KiB as JSON`;
+  const fits = (definition: unknown): boolean => !exceedsBytes(stringifyPlain(definition), MAX_DEFINITION_BYTES);
+  const fields = z.strictObject(shape).refine(fits, message);
+  return z.preprocess((input: z.input<typeof fields>, { issues }) => {
+    const definition = withoutFields(input, readOnlyShape);
+    if (!fits(definition)) issues.push({ code: 'custom', input, message });
+    return definition;
+  }, fields);
 }
 
 export const definitionSchema = definitionOf(definitionShape);

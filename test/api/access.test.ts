@@ -126,7 +126,7 @@ describe('a merchant key', () => {
   });
 
   it("cannot lift the operator's mute", async () => {
-    await h.ok('PUT', '/v1/merchants/shop/mute', {});
+    await h.ok('PUT', '/v1/merchants/shop/mute');
     await h.ok('PUT', '/v1/merchants/shop/mute', { minutes: 5 }, { key: keys.merchant });
     expect(Object.keys((await h.ok('GET', '/v1/merchants/shop')).mutes)).toEqual(['operator', 'merchant']);
     await h.ok('DELETE', '/v1/merchants/shop/mute', undefined, { key: keys.merchant });

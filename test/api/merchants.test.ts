@@ -23,6 +23,12 @@ describe('a merchant', () => {
     expectProblem(await h.api('PUT', path('phone'), { phones: [typed] }), 400, 'phones.0', message);
   });
 
+  it('is not reset by an empty body, and has its name on one line', async () => {
+    await h.ok('PUT', path('phone'), { name: ' Corner\r\nBakery\u00A0' });
+    expectProblem(await h.api('PUT', path('phone')), 400, [], /empty/);
+    expect((await h.ok('GET', path('phone'))).name).toBe('Corner Bakery');
+  });
+
   it('keeps its endpoints, pauses, pins and mutes through a PUT', async () => {
     await h.addType('order');
     await h.addMerchant('kept', { merchant: { name: 'Before' } });
@@ -62,7 +68,7 @@ describe('a merchant', () => {
   });
 
   it('is found by name, id or tier', async () => {
-    await h.ok('PUT', path('007'), { name: '北京 Bakery', tier: 'key' });
+    await h.ok('PUT', path('007'), { name: '北京 Bakehouse', tier: 'key' });
     const ids = async (query) => (await h.list('/v1/merchants', query)).map(({ id }) => id);
     expect(await ids({ limit: 1 })).toEqual(['007', 'kept', 'phone', 'slow']);
     for (const query of [{ search: '北京 bak' }, { search: '00' }, { tier: 'key' }])

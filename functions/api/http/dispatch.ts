@@ -35,7 +35,7 @@ export function dispatcher(
       path: request.path,
       params: validated(params, request.param()),
       query: validated(query, queryOf(request)),
-      body: route.body && validated(route.body, parseBody(Buffer.from(await request.arrayBuffer()), route.bodyLimits)),
+      body: route.body && validated(route.body, parseBody(Buffer.from(await request.arrayBuffer()), route.bodyOptions)),
       requireVersion: (version: number | undefined) => requireVersion(request.raw.headers, version),
     };
     const answer = await route.handle(call);

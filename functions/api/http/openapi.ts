@@ -52,7 +52,7 @@ function operationOf(described: Route): RouteConfig {
       params: paramsSchema(path),
       query: query && z.object(query),
       headers: versioned && method !== 'GET' ? preconditions : undefined,
-      body: body && { required: !body.safeParse({}).success, content: { 'application/json': { schema: body } } },
+      body: body && { required: !described.bodyOptions?.optional, content: { 'application/json': { schema: body } } },
     },
     responses: {
       [statusOf(described)]: {

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import type { Change } from '../../../shared/api/audit.ts';
 import type { Caller, Role } from '../../../shared/api/keys.ts';
-import type { BodyLimits } from './body.ts';
+import type { BodyOptions } from './body.ts';
 
 type ParamsOf<Path> = Path extends `${string}{${infer Name}}${infer Rest}` ? Name | ParamsOf<Rest> : never;
 
@@ -33,7 +33,7 @@ export interface Operation<Path extends string = string> {
   readonly roles: readonly Role[] | 'anyone';
   /** @default 200, or 204 without a `response` */
   readonly status?: 200 | 201 | 202;
-  readonly bodyLimits?: BodyLimits;
+  readonly bodyOptions?: BodyOptions;
   /** Its answer's `version` is sent as the ETag, and a write calls `requireVersion`. */
   readonly versioned?: true;
   /** Every route but a GET goes to the audit log, unless it says here that it changes no configuration. */

@@ -8,6 +8,8 @@ import { ADMIN_OR_OWNER, type Route, route } from '../http/route.ts';
 import { loadEndpoint } from '../merchants/edit.ts';
 import type { Services } from '../services.ts';
 
+const SAMPLE = new Map([['test', true]]);
+
 export function endpointTestRoutes(services: Services): Route[] {
   return [
     route({
@@ -18,8 +20,9 @@ export function endpointTestRoutes(services: Services): Route[] {
       roles: ADMIN_OR_OWNER,
       audited: false,
       body: testRequestSchema,
+      bodyOptions: { optional: true },
       response: testResultSchema,
-      async handle({ params, body: { data = { test: true }, messageType: asked } }) {
+      async handle({ params, body: { data = SAMPLE, messageType: asked } }) {
         const [endpoint, { catalog }] = await Promise.all([loadEndpoint(services, params), services.config()]);
         const messageType = asked ?? endpoint.messageTypes.find((name) => name !== ALL_TYPES) ?? 'bmq.test';
         const id = `test_${randomBytes(16).toString('hex')}`;

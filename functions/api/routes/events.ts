@@ -55,7 +55,7 @@ export function eventRoutes(services: Services): Route[] {
       status: 202,
       audited: false,
       body: batchSchema,
-      bodyLimits: { maxBytes: MAX_BATCH_BYTES, maxDepth: BATCH_DEPTH },
+      bodyOptions: { maxBytes: MAX_BATCH_BYTES, maxDepth: BATCH_DEPTH },
       response: batchResultSchema,
       async handle({ body }) {
         const entries = body.events.map(eventOrError);

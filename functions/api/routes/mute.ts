@@ -28,6 +28,7 @@ export function muteRoutes(services: Services): Route[] {
       summary: "Stops SMS about a merchant; with a merchant key, only those to the merchant's own phones",
       roles: ADMIN_OR_OWNER,
       body: muteRequestSchema,
+      bodyOptions: { optional: true },
       response: muteSchema,
       async handle(call) {
         const at = services.now();
