@@ -1,16 +1,18 @@
 import type { SQSRecord } from 'aws-lambda';
 import { KeptStore } from '../../shared/aws/kept-store.ts';
-import type { Runtime } from '../../shared/aws/runtime.ts';
+import { Queues } from '../../shared/aws/queues.ts';
 import { readBusArrival } from '../../shared/domain/bus-event.ts';
 import { digest } from '../../shared/domain/digest.ts';
 import type { Kept } from '../../shared/domain/kept.ts';
 import { readLaneMessage } from '../../shared/domain/lane-message.ts';
+import { SECOND_MS } from '../../shared/domain/time.ts';
+import type { ControlRuntime } from './runtime.ts';
 
 type Subject = Pick<Kept, 'messageType' | 'topic' | 'merchantId' | 'eventId'>;
 
 /** Moves a dead letter into the table, because SQS would forget it after 14 days. */
 export async function keepDeadLetter(
-  runtime: Runtime,
+  runtime: ControlRuntime,
   { body, attributes, messageAttributes }: SQSRecord,
 ): Promise<void> {
   const queuedAt = Number(attributes.SentTimestamp);
@@ -24,6 +26,14 @@ export async function keepDeadLetter(
     body,
   );
   runtime.log.error('dead letter', { deadLetterId: id, reason, ...subject });
+  runtime.metrics?.({ DeadLetters: 1 });
+}
+
+/** Has the alert looked at once the index shows what was just kept. If this fails, the tick finds them. */
+export async function announceDeadLetters(runtime: ControlRuntime): Promise<void> {
+  await new Queues(runtime)
+    .control({ kind: 'dead-letters' }, SECOND_MS)
+    .catch((error) => runtime.log.warn('Dead letters were not announced', { error }));
 }
 
 /** What the message is about, as far as it can be read. Canaries and replays of what is still kept are not worth keeping. */

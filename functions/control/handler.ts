@@ -3,29 +3,37 @@ import { ConfigReader } from '../../shared/aws/config-reader.ts';
 import { type SqsHandler, sqsHandler } from '../../shared/aws/sqs-handler.ts';
 import { fixedQueueName, queueNameOf } from '../../shared/aws/stack.ts';
 import { type ControlMessage, readControlMessage } from '../../shared/domain/control-message.ts';
-import { resumeStalledJobs, runBulkStep } from './bulk/bulk-step.ts';
-import { keepDeadLetter } from './dead-letters.ts';
+import { attendMerchant } from './alerts/endpoints.ts';
+import { attendPlatform } from './alerts/platform.ts';
+import { watchDeadLetters } from './alerts/watch-dead-letters.ts';
+import { runBulkStep } from './bulk/bulk-step.ts';
+import { announceDeadLetters, keepDeadLetter } from './dead-letters.ts';
 import { recordCanary } from './reconcile/canary.ts';
 import { reconcile } from './reconcile/reconcile.ts';
 import { runRelease } from './release/release-run.ts';
 import { sweepParked } from './release/sweep.ts';
 import type { ControlRuntime } from './runtime.ts';
+import { rollUp } from './stats/roll-up.ts';
+import { currentCatalog, tick } from './tick.ts';
 
 /** Drains the control queue and the dead-letter queue. */
 export function createControlHandler(runtime: ControlRuntime): SqsHandler {
   const deadLetters = fixedQueueName(runtime.stack.name, 'dead-letters');
   const reader = new ConfigReader(runtime);
+  const isDeadLetter = (record: SQSRecord): boolean => queueNameOf(record.eventSourceARN) === deadLetters;
   const handle = async (record: SQSRecord): Promise<void> =>
-    queueNameOf(record.eventSourceARN) === deadLetters
-      ? keepDeadLetter(runtime, record)
-      : act(runtime, reader, readControlMessage(record.body));
-  return sqsHandler(runtime.log, (records) => Promise.allSettled(records.map(handle)));
+    isDeadLetter(record) ? keepDeadLetter(runtime, record) : act(runtime, reader, readControlMessage(record.body));
+  return sqsHandler(runtime.log, async (records) => {
+    const results = await Promise.allSettled(records.map(handle));
+    if (records.some(isDeadLetter)) await announceDeadLetters(runtime);
+    return results;
+  });
 }
 
 async function act(runtime: ControlRuntime, reader: ConfigReader, message: ControlMessage): Promise<void> {
   switch (message.kind) {
     case 'tick':
-      return tick(runtime);
+      return tick(runtime, reader);
     case 'reconcile':
       return reconcile(runtime, { asOf: message.asOf, audit: false });
     case 'canary':
@@ -36,19 +44,13 @@ async function act(runtime: ControlRuntime, reader: ConfigReader, message: Contr
       return sweepParked(runtime);
     case 'bulk':
       return runBulkStep(runtime, reader, message.jobId);
+    case 'health':
+      return attendMerchant(runtime, reader, message.merchantId);
+    case 'notify':
+      return attendPlatform(runtime, await currentCatalog(reader), message.name);
+    case 'dead-letters':
+      return watchDeadLetters(runtime, await currentCatalog(reader));
+    case 'roll-up':
+      return rollUp(runtime, 'request');
   }
-}
-
-/** Finds whatever a lost message or a crash left undone. A chore that fails waits for the next tick. */
-async function tick(runtime: ControlRuntime): Promise<void> {
-  const chores = {
-    reconcile: reconcile(runtime, { asOf: runtime.clock.now(), audit: true }),
-    sweep: sweepParked(runtime),
-    jobs: resumeStalledJobs(runtime),
-  };
-  await Promise.all(
-    Object.entries(chores).map(([chore, done]) =>
-      done.catch((error) => runtime.log.error('A chore failed', { chore, error })),
-    ),
-  );
 }

@@ -5,10 +5,14 @@ import { CLIENT_OPTIONS } from '../../shared/aws/client-options.ts';
 import { lambdaRuntime } from '../../shared/aws/lambda-runtime.ts';
 import type { SqsHandler } from '../../shared/aws/sqs-handler.ts';
 import { createControlHandler } from './handler.ts';
+import { embeddedMetrics } from './stats/embedded-metrics.ts';
+
+const runtime = lambdaRuntime('control');
 
 export const handler: SqsHandler = createControlHandler({
-  ...lambdaRuntime('control'),
+  ...runtime,
   events: new EventBridgeClient(CLIENT_OPTIONS),
   lambda: new LambdaClient(CLIENT_OPTIONS),
   sns: new SNSClient(CLIENT_OPTIONS),
+  metrics: embeddedMetrics(runtime.stack.name),
 });

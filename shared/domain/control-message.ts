@@ -17,6 +17,12 @@ export type ControlMessage =
   | { readonly kind: 'sweep' }
   /** One of the merchant's endpoints began or ceased to fail. */
   | { readonly kind: 'health'; readonly merchantId: string }
+  /** A platform-wide alert or a test may have something to send. */
+  | { readonly kind: 'notify'; readonly name: string }
+  /** Dead letters were moved into the table. */
+  | { readonly kind: 'dead-letters' }
+  /** The workers' counters are piling up faster than the tick would deal with them. */
+  | { readonly kind: 'roll-up' }
   /** The next step of a bulk job. */
   | { readonly kind: 'bulk'; readonly jobId: string };
 

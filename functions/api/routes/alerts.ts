@@ -1,0 +1,164 @@
+import {
+  type AlertView,
+  alertFilterShape,
+  alertingSchema,
+  alertMuteRequestSchema,
+  alertSchema,
+} from '../../../shared/api/alerts.ts';
+import { muteSchema } from '../../../shared/api/merchants.ts';
+import { AlertStore, lookAt } from '../../../shared/aws/alerts/alert-store.ts';
+import { SmsBudget } from '../../../shared/aws/alerts/sms-budget.ts';
+import { type Alert, newAlert, PLATFORM } from '../../../shared/domain/alerts/alert.ts';
+import { recipients } from '../../../shared/domain/alerts/audience.ts';
+import { withNotice } from '../../../shared/domain/alerts/lifecycle.ts';
+import { isMuted, type Mute } from '../../../shared/domain/merchant.ts';
+import { MINUTE_MS, SECOND_MS } from '../../../shared/domain/time.ts';
+import { alertView } from '../alert-view.ts';
+import { changesOf } from '../changes.ts';
+import { listRoute, mapPage } from '../http/list-route.ts';
+import { ApiError, found } from '../http/problem.ts';
+import { ADMIN, type Answer, type Route, route } from '../http/route.ts';
+import { muteView } from '../merchants/views.ts';
+import type { Services } from '../services.ts';
+
+const TEST_INTERVAL_MS = MINUTE_MS;
+
+export function alertRoutes(services: Services): Route[] {
+  const { runtime } = services;
+  const store = new AlertStore(runtime);
+  const view = (alert: Alert): AlertView => alertView(runtime.stack.name, alert, services.now());
+  const muteFor = (minutes: number, at = services.now()): Mute => ({ at, until: at + minutes * MINUTE_MS });
+  const muteChanges = (before: Mute | undefined, after: Mute | undefined): Answer<never> => ({
+    changes: changesOf({ mute: before && muteView(before) }, { mute: after && muteView(after) }),
+  });
+
+  async function muteOne(id: string, mute: Mute | undefined): Promise<Answer<never>> {
+    const alert = found(await store.get(id), 'alert', id);
+    const { before } = await store.update(alert, (current) => {
+      if (current?.id !== id)
+        throw new ApiError(409, `The alert "${id}" is over, and a later one has taken its place.`);
+      return { ...current, mute };
+    });
+    await services.control(lookAt(alert));
+    return { ...muteChanges(before?.mute, mute), merchantId: view(alert).merchantId };
+  }
+
+  async function sendTest(): Promise<Alert> {
+    const { stackName, settings } = (await services.config()).catalog;
+    if (settings.engineerPhones.length === 0) {
+      throw new ApiError(409, 'There is nobody to text. Put engineerPhones in the settings first.');
+    }
+    const now = services.now();
+    const circumstances = { stackName, settings, now };
+    const subject = { scope: PLATFORM, name: 'test' };
+    const blank = newAlert(subject, { kind: 'test', count: 0, lastSeenAt: now }, now);
+    const test = withNotice(
+      { ...blank, resolved: { at: now, as: 'test' } },
+      'opened',
+      recipients(circumstances),
+      circumstances,
+    );
+    await store.update(subject, (last) => {
+      const retryAfterSeconds = Math.ceil(((last?.openedAt ?? 0) + TEST_INTERVAL_MS - now) / SECOND_MS);
+      if (retryAfterSeconds > 0) throw new ApiError(429, 'One test can be sent per minute.', { retryAfterSeconds });
+      return test;
+    });
+    await services.control(lookAt(subject));
+    return test;
+  }
+
+  return [
+    listRoute({
+      id: 'listAlerts',
+      path: '/v1/alerts',
+      summary: 'Lists open and past alerts, newest first, with what became of each SMS',
+      roles: ADMIN,
+      filter: alertFilterShape,
+      item: alertSchema,
+      cursorAfter: ({ id }) => id,
+      list: async ({ query }) => mapPage(await store.list(query), view),
+    }),
+    route({
+      id: 'testAlerts',
+      method: 'POST',
+      path: '/v1/alerts/test',
+      summary: 'Texts the engineers and the topic, whatever is muted. Once a minute, and within the daily cap',
+      roles: ADMIN,
+      status: 202,
+      response: alertSchema,
+      handle: async () => ({ body: view(await sendTest()) }),
+    }),
+    route({
+      id: 'getAlerting',
+      method: 'GET',
+      path: '/v1/alerting',
+      summary: 'Says whether all alerts are muted, and how much of the daily caps is used',
+      roles: ADMIN,
+      response: alertingSchema,
+      async handle() {
+        const [mute, today, { catalog }] = await Promise.all([
+          store.muteOfAll(),
+          new SmsBudget(runtime).takenToday(),
+          services.config(),
+        ]);
+        const body = {
+          mute: mute && isMuted(mute, services.now()) ? muteView(mute) : null,
+          merchantSms: { today: today.merchant, perDay: catalog.settings.alerts.merchantSmsPerDay },
+          engineerSms: { today: today.engineer, perDay: catalog.settings.alerts.engineerSmsPerDay },
+        };
+        return { body };
+      },
+    }),
+    route({
+      id: 'muteAllAlerts',
+      method: 'PUT',
+      path: '/v1/alerts/mute',
+      summary: 'Stops every SMS for a time',
+      roles: ADMIN,
+      body: alertMuteRequestSchema,
+      response: muteSchema,
+      async handle({ body }) {
+        const mute = muteFor(body.minutes);
+        return { ...muteChanges(await store.setMuteOfAll(mute), mute), body: muteView(mute) };
+      },
+    }),
+    route({
+      id: 'unmuteAllAlerts',
+      method: 'DELETE',
+      path: '/v1/alerts/mute',
+      summary: 'Lifts the mute of all alerts',
+      roles: ADMIN,
+      handle: async () => muteChanges(await store.setMuteOfAll(undefined), undefined),
+    }),
+    route({
+      id: 'getAlert',
+      method: 'GET',
+      path: '/v1/alerts/{alertId}',
+      summary: 'Gives one alert',
+      roles: ADMIN,
+      response: alertSchema,
+      handle: async ({ params: { alertId } }) => ({ body: view(found(await store.get(alertId), 'alert', alertId)) }),
+    }),
+    route({
+      id: 'muteAlert',
+      method: 'PUT',
+      path: '/v1/alerts/{alertId}/mute',
+      summary: 'Stops the SMS of one alert for a time, also if its trouble ends and comes back meanwhile',
+      roles: ADMIN,
+      body: alertMuteRequestSchema,
+      response: muteSchema,
+      async handle({ params, body }) {
+        const mute = muteFor(body.minutes);
+        return { ...(await muteOne(params.alertId, mute)), body: muteView(mute) };
+      },
+    }),
+    route({
+      id: 'unmuteAlert',
+      method: 'DELETE',
+      path: '/v1/alerts/{alertId}/mute',
+      summary: 'Lifts the mute of one alert',
+      roles: ADMIN,
+      handle: ({ params }) => muteOne(params.alertId, undefined),
+    }),
+  ];
+}

@@ -1,0 +1,44 @@
+import { AlertStore } from '../../../shared/aws/alerts/alert-store.ts';
+import { MerchantStore } from '../../../shared/aws/merchant-store.ts';
+import { type Offender, PLATFORM } from '../../../shared/domain/alerts/alert.ts';
+import type { Finding } from '../../../shared/domain/alerts/lifecycle.ts';
+import type { Catalog } from '../../../shared/domain/catalog.ts';
+import { isMuted } from '../../../shared/domain/merchant.ts';
+import type { ControlRuntime } from '../runtime.ts';
+import { attend } from './attend.ts';
+
+const MAX_OFFENDERS = 5;
+
+/** `find` is told whether an alert is open, since one closes at a lower level than it opens. */
+export function attendPlatform(
+  runtime: ControlRuntime,
+  { stackName, settings }: Catalog,
+  name: string,
+  find: (isOpen: boolean) => Finding | Promise<Finding> = () => undefined,
+): Promise<void> {
+  return attend(runtime, { scope: PLATFORM, name }, async (current) => {
+    const finding = await find(current !== undefined && !current.resolved);
+    const muteOfAll = current || typeof finding === 'object' ? await new AlertStore(runtime).muteOfAll() : undefined;
+    return { finding, circumstances: { stackName, settings, muteOfAll, now: runtime.clock.now() } };
+  });
+}
+
+/** Adds up by name. Worst first. */
+export function byName(counts: readonly Offender[]): Offender[] {
+  const sums = new Map<string, number>();
+  for (const { name, count } of counts) sums.set(name, (sums.get(name) ?? 0) + count);
+  return [...sums].map(([name, count]) => ({ name, count })).sort((a, b) => b.count - a.count);
+}
+
+export function summarise(worstFirst: readonly Offender[]): { count: number; offenders: Offender[] } {
+  return {
+    count: worstFirst.reduce((sum, { count }) => sum + count, 0),
+    offenders: worstFirst.slice(0, MAX_OFFENDERS),
+  };
+}
+
+/** Those that an operator has muted. They must not wake anyone by way of a platform-wide alert either. */
+export async function mutedAmong(runtime: ControlRuntime, merchantIds: readonly string[]): Promise<Set<string>> {
+  const merchants = await new MerchantStore(runtime).getMany(merchantIds);
+  return new Set(merchants.filter(({ mutes }) => isMuted(mutes.operator, runtime.clock.now())).map(({ id }) => id));
+}

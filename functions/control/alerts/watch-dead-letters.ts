@@ -1,0 +1,28 @@
+import { KeptStore } from '../../../shared/aws/kept-store.ts';
+import type { Catalog } from '../../../shared/domain/catalog.ts';
+import { HOUR_MS } from '../../../shared/domain/time.ts';
+import type { ControlRuntime } from '../runtime.ts';
+import { attendPlatform, byName, summarise } from './platform.ts';
+
+const MAX_COUNTED = 1000;
+/** Offenders are named from the latest few, since each comes with its whole message. */
+const SAMPLED = 25;
+
+/** Open while the table holds a dead letter of the last hour. */
+export function watchDeadLetters(runtime: ControlRuntime, catalog: Catalog): Promise<void> {
+  const store = new KeptStore(runtime);
+  return attendPlatform(runtime, catalog, 'dead-letters', async () => {
+    const recent = { kind: 'dead-letter', since: runtime.clock.now() - HOUR_MS } as const;
+    const { items, cursor } = await store.list({ ...recent, limit: SAMPLED });
+    if (!items[0]) return 'recovered';
+    const count = cursor ? (await store.ids({ ...recent, limit: MAX_COUNTED })).items.length : items.length;
+    const named = items.map(({ messageType, topic }) => ({ name: messageType ?? topic ?? 'unreadable', count: 1 }));
+    return {
+      kind: 'dead-letters',
+      ...summarise(byName(named)),
+      count,
+      lastSeenAt: items[0].at,
+      cause: items[0].reason,
+    };
+  });
+}

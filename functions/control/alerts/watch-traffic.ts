@@ -1,0 +1,61 @@
+import { StatsReader } from '../../../shared/aws/stats/stats-reader.ts';
+import { PLATFORM, type Subject } from '../../../shared/domain/alerts/alert.ts';
+import type { Finding } from '../../../shared/domain/alerts/lifecycle.ts';
+import type { Catalog } from '../../../shared/domain/catalog.ts';
+import { MINUTE_MS } from '../../../shared/domain/time.ts';
+import type { ControlRuntime } from '../runtime.ts';
+import { attendPlatform, byName, mutedAmong, summarise } from './platform.ts';
+
+const WINDOW_MS = 5 * MINUTE_MS;
+const REJECTIONS = 'rejections#';
+/** Only this many of the worst are looked up for a mute. */
+const MUTE_CHECKS = 100;
+
+/** Alerts on failures that add up across merchants, and on each type whose events are being rejected. */
+export async function watchTraffic(
+  runtime: ControlRuntime,
+  catalog: Catalog,
+  active: readonly Subject[],
+): Promise<void> {
+  const { alerts } = catalog.settings;
+  const { counts, to: lastSeenAt } = await new StatsReader(runtime).window(WINDOW_MS, 'types');
+  let acrossMerchants: Promise<Finding> | undefined;
+  await attendPlatform(runtime, catalog, 'failures', (isOpen) => {
+    const threshold = level(alerts.platformFailures, isOpen);
+    if (counts.total().failures < threshold) return 'recovered';
+    acrossMerchants ??= failuresAcrossMerchants(runtime, threshold);
+    return acrossMerchants;
+  });
+
+  const alerted = active.filter(({ scope, name }) => scope === PLATFORM && name.startsWith(REJECTIONS));
+  const reached = [...counts.rejections].filter(([, { count }]) => count >= alerts.rejections);
+  const types = [...alerted.map(({ name }) => name.slice(REJECTIONS.length)), ...reached.map(([type]) => type)];
+  for (const messageType of new Set(types)) {
+    const { count = 0, lastReason: detail } = counts.rejections.get(messageType) ?? {};
+    await attendPlatform(runtime, catalog, REJECTIONS + messageType, (isOpen) =>
+      count < level(alerts.rejections, isOpen)
+        ? 'recovered'
+        : { kind: 'rejections', count, lastSeenAt, messageType: messageType || undefined, detail },
+    );
+  }
+}
+
+/** An open alert closes at half its threshold, so that a count on the edge does not flap. */
+function level(threshold: number, isOpen: boolean): number {
+  return isOpen ? threshold / 2 : threshold;
+}
+
+/** One merchant alone has an alert of its own. */
+async function failuresAcrossMerchants(runtime: ControlRuntime, threshold: number): Promise<Finding> {
+  const { counts } = await new StatsReader(runtime).window(WINDOW_MS, 'interfaces');
+  const failing = counts.interfaces().filter(({ failures }) => failures > 0);
+  const merchants = byName(failing.map(({ merchantId, failures }) => ({ name: merchantId, count: failures })));
+  const muted = await mutedAmong(
+    runtime,
+    merchants.slice(0, MUTE_CHECKS).map(({ name }) => name),
+  );
+  const heard = merchants.filter(({ name }) => !muted.has(name));
+  const summary = summarise(heard);
+  if (heard.length < 2 || summary.count < threshold) return 'recovered';
+  return { kind: 'platform-failures', ...summary, lastSeenAt: counts.total().lastError?.at ?? 0 };
+}

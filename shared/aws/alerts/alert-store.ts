@@ -1,0 +1,131 @@
+import { type Alert, PLATFORM, type Subject, sendsOf, withSends } from '../../domain/alerts/alert.ts';
+import { concluded, withdrawn } from '../../domain/alerts/sends.ts';
+import type { ControlMessage } from '../../domain/control-message.ts';
+import { RETENTION_MS } from '../../domain/delivery.ts';
+import type { Mute } from '../../domain/merchant.ts';
+import { type Changed, Documents, documentItem, documentOf } from '../documents.ts';
+import type { Runtime } from '../runtime.ts';
+import { listShards, loadItems, type Page } from '../sharded-list.ts';
+import { type Item, type Key, Table } from '../table.ts';
+import { ttlAt } from '../table-schema.ts';
+
+const ALL_PARTITION = 'alerts';
+/** Those that are open, or have something left to send. */
+const ACTIVE_PARTITION = 'alerts-active';
+const MUTE_KEY: Key = { pk: 'alerts-mute', sk: '-' };
+
+export interface AlertQuery {
+  readonly limit: number;
+  readonly cursor?: string | undefined;
+  readonly status?: 'open' | 'resolved' | undefined;
+  readonly merchantId?: string | undefined;
+}
+
+/** The message that has the control function look at a subject. */
+export function lookAt({ scope, name }: Subject): ControlMessage {
+  return scope === PLATFORM ? { kind: 'notify', name } : { kind: 'health', merchantId: scope };
+}
+
+/** Each subject's latest alert is one document, so that those who see the same trouble agree on one incident. */
+export class AlertStore {
+  readonly #table: Table;
+  readonly #documents: Documents;
+
+  constructor(private readonly runtime: Runtime) {
+    this.#table = new Table(runtime);
+    this.#documents = new Documents(runtime);
+  }
+
+  /** `edit` may run more than once. An alert that it replaces with a new one is filed first. */
+  update(
+    subject: Subject,
+    edit: (current: Alert | undefined) => Promise<Alert | undefined> | Alert | undefined,
+  ): Promise<Changed<Alert>> {
+    const change = async (current: Alert | undefined): Promise<Alert | undefined> => {
+      const next = await edit(current);
+      if (!next || isSameAlert(next, current)) return current;
+      if (current && current.id !== next.id) await this.#file(current);
+      return next;
+    };
+    return this.#documents.update(subjectKey(subject), change, attributesOf);
+  }
+
+  async latest(subjects: readonly Subject[]): Promise<Alert[]> {
+    return (await this.#table.getMany(subjects.map(subjectKey))).map(documentOf<Alert>);
+  }
+
+  async latestIn(scope: string): Promise<Alert[]> {
+    return (await this.#table.all({ partition: subjectKey({ scope, name: '' }).pk })).map(documentOf<Alert>);
+  }
+
+  /** From an index that may lag. */
+  async active(): Promise<(Subject & { readonly isOpen: boolean })[]> {
+    const entries = await this.#table.all({ index: 'open', partition: ACTIVE_PARTITION });
+    return entries.map(({ label, sk, status }) => ({ scope: label as string, name: sk, isOpen: status === 'open' }));
+  }
+
+  async get(id: string): Promise<Alert | undefined> {
+    const entries = await this.#table.all({ index: 'list', partition: ALL_PARTITION, from: id, to: id });
+    return (await this.#load(entries))[0];
+  }
+
+  /** Newest first. */
+  async list({ limit, cursor, status, merchantId }: AlertQuery): Promise<Page<Alert>> {
+    const page = await listShards(this.#table, {
+      index: status === 'open' ? 'open' : 'list',
+      partitions: [status === 'open' ? ACTIVE_PARTITION : ALL_PARTITION],
+      descending: true,
+      limit,
+      cursor,
+      keep: (entry) => (status ?? entry.status) === entry.status && (merchantId ?? entry.label) === entry.label,
+    });
+    return { items: await this.#load(page.items), cursor: page.cursor };
+  }
+
+  muteOfAll(): Promise<Mute | undefined> {
+    return this.#documents.get(MUTE_KEY);
+  }
+
+  /** Answers with the one that it replaced. */
+  async setMuteOfAll(mute: Mute | undefined): Promise<Mute | undefined> {
+    return (await this.#documents.update<Mute>(MUTE_KEY, () => mute)).before;
+  }
+
+  /** While an alert is being filed, the index has it twice, or points at its successor. */
+  async #load(entries: readonly Item[]): Promise<Alert[]> {
+    const alerts = (await loadItems(this.#table, entries)).map(documentOf<Alert>);
+    const ids = new Set(entries.map(({ listSk, openSk }) => listSk ?? openSk));
+    return alerts.filter(({ id }) => ids.delete(id));
+  }
+
+  async #file(alert: Alert): Promise<void> {
+    const now = this.runtime.clock.now();
+    const overtaken = { status: 'unknown', error: 'a new alert began meanwhile' } as const;
+    const closed = withSends(alert, (send) =>
+      withdrawn(send.status === 'sending' ? concluded(send, overtaken, now) : send, now),
+    );
+    await this.#table.put(documentItem({ pk: `past-alert#${alert.id}`, sk: '-' }, closed, attributesOf(closed)));
+  }
+}
+
+/** As stored, where a member that is undefined is absent. */
+export function isSameAlert(one: Alert | undefined, other: Alert | undefined): boolean {
+  return JSON.stringify(one) === JSON.stringify(other);
+}
+
+function subjectKey({ scope, name }: Subject): Key {
+  return { pk: `alert#${scope}`, sk: name };
+}
+
+function attributesOf(alert: Alert): Record<string, unknown> {
+  const { id, scope, resolved } = alert;
+  const isActive = !resolved || sendsOf(alert).some(({ dueAt }) => dueAt !== undefined);
+  return {
+    listPk: ALL_PARTITION,
+    listSk: id,
+    label: scope,
+    status: resolved ? 'resolved' : 'open',
+    ttl: resolved && ttlAt(resolved.at + RETENTION_MS.dead),
+    ...(isActive && { openPk: ACTIVE_PARTITION, openSk: id }),
+  };
+}

@@ -1,0 +1,40 @@
+import { chunks } from '../../chunks.ts';
+import type { Catalog } from '../../domain/catalog.ts';
+import { type ChannelKind, lanesOf, queueName } from '../../domain/channel.ts';
+import { FIXED_QUEUES, type FixedQueue, type Lane } from '../../domain/lanes.ts';
+import { type Backlog, Queues } from '../queues.ts';
+import type { Runtime } from '../runtime.ts';
+import { fixedQueueName } from '../stack.ts';
+
+export interface LaneBacklog extends Backlog {
+  readonly queue: string;
+  readonly lane: Lane | FixedQueue;
+  readonly kind: ChannelKind | 'platform';
+  /** The type's name or the key account's id. */
+  readonly owner: string | null;
+}
+
+const READ_AT_ONCE = 50;
+
+/** Of every queue that exists. */
+export async function laneBacklogs(runtime: Runtime, { stackName, content }: Catalog): Promise<LaneBacklog[]> {
+  const lanes: Omit<LaneBacklog, keyof Backlog>[] = [
+    ...content.channels
+      .toSorted((a, b) => a.owner.localeCompare(b.owner))
+      .flatMap((channel) =>
+        lanesOf(channel).map((lane) => {
+          return { queue: queueName(stackName, channel, lane), lane, kind: channel.kind, owner: channel.owner };
+        }),
+      ),
+    ...(Object.keys(FIXED_QUEUES) as FixedQueue[]).map((lane) => {
+      return { queue: fixedQueueName(stackName, lane), lane, kind: 'platform' as const, owner: null };
+    }),
+  ];
+  const queues = new Queues(runtime);
+  const found: LaneBacklog[] = [];
+  for (const group of chunks(lanes, { count: READ_AT_ONCE })) {
+    const backlogs = await Promise.all(group.map(({ queue }) => queues.backlog(queue)));
+    found.push(...group.flatMap((lane, index) => (backlogs[index] ? { ...lane, ...backlogs[index] } : [])));
+  }
+  return found;
+}
