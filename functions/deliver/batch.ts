@@ -1,4 +1,5 @@
 import type { SQSRecord } from 'aws-lambda';
+import { allEnded } from '../../shared/all-ended.ts';
 import type { Config, ConfigReader } from '../../shared/aws/config-reader.ts';
 import { KeptStore } from '../../shared/aws/kept-store.ts';
 import { Queues } from '../../shared/aws/queues.ts';
@@ -67,7 +68,7 @@ export function deliverBatch(invocation: Invocation, records: readonly SQSRecord
       runtime.log.warn('rejected', { rejectionId: id, messageType, merchantId, eventId });
       return kept.keep(rejection, arrival.body);
     });
-    await Promise.all([...tasks.map(outcomeOf), ...keeping]);
+    await allEnded([...tasks.map(outcomeOf), ...keeping]);
     if (arrival.replayOf) await kept.remove(arrival.replayOf);
   });
   return { outcomes, closed: started.then(({ closed }) => closed).catch(() => undefined) };

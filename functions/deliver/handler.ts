@@ -1,5 +1,6 @@
 import { ChangeMessageVisibilityBatchCommand } from '@aws-sdk/client-sqs';
 import type { SQSRecord } from 'aws-lambda';
+import { allEnded } from '../../shared/all-ended.ts';
 import { ConfigReader } from '../../shared/aws/config-reader.ts';
 import { SQS_BATCH_ENTRIES } from '../../shared/aws/limits.ts';
 import { type SqsHandler, sqsHandler } from '../../shared/aws/sqs-handler.ts';
@@ -28,7 +29,7 @@ export function createDeliverHandler(runtime: DeliverRuntime): SqsHandler {
       const batch = deliverBatch({ runtime, reader, queue, remainingMs }, records);
       const results = await Promise.allSettled(batch.outcomes.map((outcome) => Promise.race([outcome, deadline])));
       const failed = records.filter((_, index) => results[index]?.status === 'rejected');
-      await Promise.race([Promise.all([batch.closed, returnSoon(runtime, queue, failed)]), deadline]).catch((error) =>
+      await Promise.race([allEnded([batch.closed, returnSoon(runtime, queue, failed)]), deadline]).catch((error) =>
         runtime.log.warn('A batch was not wound up', { error }),
       );
       return results;
@@ -51,5 +52,5 @@ async function returnSoon({ sqs, stack }: DeliverRuntime, queue: string, failed:
     }));
     return sqs.send(new ChangeMessageVisibilityBatchCommand({ QueueUrl: queueUrl(stack, queue), Entries }));
   });
-  await Promise.all(calls);
+  await allEnded(calls);
 }

@@ -10,6 +10,7 @@ import {
   type WriteRequest,
 } from '@aws-sdk/client-dynamodb';
 import { marshall, unmarshall } from '@aws-sdk/util-dynamodb';
+import { allEnded } from '../all-ended.ts';
 import { chunks } from '../chunks.ts';
 import { FORMAT_VERSION, FormatError } from '../domain/format.ts';
 import { backOff } from './backoff.ts';
@@ -167,7 +168,7 @@ export class Table {
         left = unprocessed;
       }
     };
-    await Promise.all(chunks(entries, { count }).map(complete));
+    await allEnded(chunks(entries, { count }).map(complete));
   }
 
   #live(raw: readonly Record<string, AttributeValue>[]): Item[] {

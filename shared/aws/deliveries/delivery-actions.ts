@@ -1,3 +1,4 @@
+import { allEnded } from '../../all-ended.ts';
 import type { Catalog } from '../../domain/catalog.ts';
 import { firstTurnOfNextGeneration, type Progress } from '../../domain/delivery.ts';
 import type { Job } from '../../domain/job.ts';
@@ -69,7 +70,7 @@ export class DeliveryActions {
       })),
     );
     const queued = jobs.filter((_, index) => !errors[index]);
-    await Promise.all(
+    await allEnded(
       queued.map((job) => this.#ledger.settle(job, job, { status: 'retrying', nextAttemptAt: job.startedAt })),
     );
     const error = errors.find(Boolean);
