@@ -83,6 +83,7 @@ export class HandlerFunction extends Construct {
       logGroup,
       ...network,
     });
+    acknowledge(this.function, { L1: 'Node 24 is a long-term release. The runtime moves with a release of bmq.' });
   }
 
   drain(id: string, queue: IQueue, { batchSize, concurrency }: { batchSize: number; concurrency: number }): void {

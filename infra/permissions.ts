@@ -52,13 +52,11 @@ export function permissionsOf(resources: Resources): Record<FunctionName, Policy
       actions.map((action) => `dynamodb:${action}`),
       [table],
     );
+  const readAndWrite = items('GetItem', 'BatchGetItem', 'PutItem', 'UpdateItem', 'DeleteItem', 'BatchWriteItem');
   const query = allow(['dynamodb:Query'], [table, ...Object.keys(INDEXES).map((name) => `${table}/index/${name}`)]);
   const publish = allow(['events:PutEvents'], [bus]);
   const send = allow(['sqs:SendMessage'], [...lanes, control]);
-  const backlogs = allow(['sqs:GetQueueAttributes'], [...lanes, control, deadLetters]);
-  // A phone number has no ARN, so this allows everything but topics.
-  const text = new PolicyStatement({ actions: ['sns:Publish'], notResources: [`arn:${partition}:sns:*:*:*`] });
-  // A new mapping has no ARN either. The condition keeps these to the deliver function's.
+  // A new mapping has no ARN. The condition keeps these to the deliver function's.
   const mappings = (...verbs: string[]): PolicyStatement =>
     allow(
       verbs.map((verb) => `lambda:${verb}EventSourceMapping`),
@@ -74,28 +72,23 @@ export function permissionsOf(resources: Resources): Record<FunctionName, Policy
 
   return {
     api: [
-      items('GetItem', 'BatchGetItem', 'PutItem', 'UpdateItem', 'DeleteItem', 'BatchWriteItem'),
+      readAndWrite,
       query,
       publish,
       send,
-      backlogs,
-      text,
+      allow(['sqs:GetQueueAttributes'], [...lanes, control, deadLetters]),
       allow(['secretsmanager:GetSecretValue'], [resources.adminKey]),
       allow(['sns:GetSMSSandboxAccountStatus', 'sns:GetSMSAttributes', 'lambda:GetAccountSettings'], ['*']),
     ],
-    deliver: [
-      items('GetItem', 'BatchGetItem', 'PutItem', 'UpdateItem', 'DeleteItem', 'BatchWriteItem'),
-      query,
-      send,
-      allow([...POLLING, 'sqs:ChangeMessageVisibility'], lanes),
-    ],
+    deliver: [readAndWrite, items('Query'), send, allow([...POLLING, 'sqs:ChangeMessageVisibility'], lanes)],
     control: [
-      items('GetItem', 'BatchGetItem', 'PutItem', 'UpdateItem', 'DeleteItem', 'BatchWriteItem'),
+      readAndWrite,
       query,
       publish,
       send,
-      backlogs,
-      text,
+      allow(['sqs:GetQueueAttributes'], lanes),
+      // A phone number has no ARN, so this allows everything but topics.
+      new PolicyStatement({ actions: ['sns:Publish'], notResources: [`arn:${partition}:sns:*:*:*`] }),
       allow(['sns:Publish'], [resources.alertTopic]),
       allow(POLLING, [control, deadLetters]),
       allow(['sqs:CreateQueue', 'sqs:SetQueueAttributes'], [runTimeQueues]),

@@ -23,7 +23,7 @@ export async function removeAll(runtime: CleanupRuntime, deadline: number): Prom
     const lookedAt = clock.now();
     const obstacle = await removeListed(runtime, deadline).catch((error: Error) => `${error.name}: ${error.message}`);
     if (obstacle === undefined && lookedAt >= settledAt) return;
-    if (clock.now() >= deadline) {
+    if (clock.now() + ROUND_PAUSE_MS >= deadline) {
       throw new Error(`Resources made at run time remain (${obstacle}). Destroy the stack again to go on.`);
     }
   }

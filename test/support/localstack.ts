@@ -1,4 +1,4 @@
-import { answers, type Emulator, pythonWith, startPythonServer } from './python-env.ts';
+import { answers, type Emulator, pythonWith, recordedSms, startPythonServer } from './python-env.ts';
 
 const VERSION = '4.14.0';
 const REQUIREMENTS = [
@@ -40,3 +40,5 @@ export async function startLocalStack(): Promise<Emulator> {
     }),
   });
 }
+
+export const localStackSms = ({ endpoint }: Emulator) => recordedSms(`${endpoint}/_aws/sns/sms-messages`);

@@ -128,3 +128,11 @@ async function freePort(): Promise<number> {
   await once(probe.close(), 'close');
   return port;
 }
+
+/** The texts that an emulator has taken, from its own record at `url`. */
+export async function recordedSms(url: string): Promise<{ phone: string; text: string }[]> {
+  const { sms_messages } = await (await fetch(url)).json();
+  return Object.values(sms_messages)
+    .flat()
+    .map(({ PhoneNumber, Message }) => ({ phone: PhoneNumber, text: Message }));
+}

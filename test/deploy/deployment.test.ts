@@ -1,0 +1,136 @@
+import { SecretsManager } from '@aws-sdk/client-secrets-manager';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { controlMessageBody } from '../../shared/domain/control-message.ts';
+import { connect } from '../contract/clients.ts';
+import { scenario } from '../e2e/scenario.ts';
+import { addPair, arrival, NO_RESOURCES, resourcesOf, SOURCE_TOPICS, urlOfQueue, verified } from '../e2e/steps.ts';
+import { apiClient, eventually } from '../support/api-client.ts';
+import { localStackSms, startLocalStack } from '../support/localstack.ts';
+import { miniStackSms, startMiniStack } from '../support/ministack.ts';
+import { startReceiver } from '../support/receiver.ts';
+import { startCdk } from './cdk.ts';
+
+const onLocalStack = Boolean(process.env.BMQ_LOCALSTACK_URL);
+/** Where a function finds this machine. LocalStack runs it in a container. */
+const receiverHost = process.env.BMQ_RECEIVER_HOST ?? (onLocalStack ? 'host.docker.internal' : '127.0.0.1');
+const run = Date.now().toString(36);
+
+let emulator;
+let aws;
+let cdk;
+let receiver;
+let bmq;
+
+/** Deploys, and answers with what the scenario needs. */
+async function deploy(options) {
+  const context = { addressPolicy: 'private', settleMs: 2000, ...options };
+  const outputs = await cdk.deploy(context);
+  const [, apiId, stage] = /^https?:\/\/(\w+)\..*\/(\w+)\/$/.exec(outputs.ApiUrl);
+  const secrets = new SecretsManager({ endpoint: emulator.endpoint });
+  const inbox = (respond) => {
+    const made = receiver.inbox(respond);
+    return Object.assign(made, { url: made.url.replace('127.0.0.1', receiverHost) });
+  };
+  const client = apiClient({
+    url: `${emulator.endpoint}/_aws/execute-api/${apiId}/${stage}`,
+    adminKey: (await secrets.getSecretValue({ SecretId: outputs.AdminKeySecret })).SecretString,
+    receiver: { inbox },
+    until: (check) => eventually(check, { timeoutMs: 120_000, between: () => pause(300) }),
+  });
+  const QueueUrl = await urlOfQueue({ clients: aws }, `${context.name}-control`);
+  return {
+    ...client,
+    context,
+    outputs,
+    name: context.name,
+    busName: outputs.EventBus,
+    clients: aws,
+    sms: () => (onLocalStack ? localStackSms : miniStackSms)(emulator),
+    tick: () => aws.sqs.sendMessage({ QueueUrl, MessageBody: controlMessageBody({ kind: 'tick' }) }),
+  };
+}
+
+const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+beforeAll(async () => {
+  emulator = await (onLocalStack ? startLocalStack() : startMiniStack({ enforceIam: Boolean(process.env.IAM) }));
+  aws = connect(emulator);
+  [cdk, receiver] = await Promise.all([startCdk(emulator.endpoint), startReceiver()]);
+  const queue = await aws.createQueue();
+  const { TopicArn } = await aws.sns.createTopic({ Name: `orders-${run}` });
+  const { EventBusName } = await aws.createBus();
+
+  await cdk.run(['bootstrap']);
+  const sources = `${SOURCE_TOPICS.queue}=${queue.arn},${SOURCE_TOPICS.topic}=${TopicArn}`;
+  bmq = {
+    ...(await deploy({ name: `bmq-${run}`, eventBus: EventBusName, sources })),
+    toSourceQueue: queue.send,
+    toSourceTopic: (Message) => aws.sns.publish({ TopicArn, Message }),
+  };
+});
+
+afterAll(async () => {
+  receiver?.close();
+  await Promise.all([cdk?.close(), emulator?.stop()]);
+});
+
+scenario(() => bmq);
+
+describe('the life of a stack', () => {
+  let shop;
+  let second;
+  let secondShop;
+  const runTimeNames = async (stack) => {
+    const { rules, queues, mappings } = await resourcesOf(stack, `${stack.name}_`);
+    return [...rules.map(({ Name }) => Name), ...queues, ...mappings.map(({ UUID }) => UUID)].sort();
+  };
+
+  test('a changed redeploy keeps the data, the admin key and all that was made at run time', async () => {
+    shop = await addPair(bmq, 'kept');
+    await bmq.publish('kept', 'kept', { n: 1 }, 'before');
+    await arrival(bmq, shop);
+    const before = await runTimeNames(bmq);
+
+    await deploy({ ...bmq.context, deliverMemoryMiB: 768, maxRules: 200 });
+    const deliver = await aws.lambda.getFunctionConfiguration({ FunctionName: `${bmq.name}-deliver` });
+    expect([deliver.MemorySize, deliver.Environment.Variables.BMQ_MAX_RULES]).toEqual([768, '200']);
+    expect(await runTimeNames(bmq)).toEqual(before);
+    await bmq.publish('kept', 'kept', { n: 1 }, 'before');
+    await bmq.publish('kept', 'kept', { n: 2 }, 'after');
+    expect(verified(shop, await arrival(bmq, shop, 2)).data).toEqual({ n: 2 });
+  });
+
+  test('a move to another bus is refused, and rolled back without harm', async () => {
+    const { EventBusName } = await aws.createBus();
+    await expect(deploy({ ...bmq.context, eventBus: EventBusName })).rejects.toThrow(/Keep the name and the event bus/);
+    await bmq.publish('kept', 'kept', { n: 3 });
+    expect((await arrival(bmq, shop, 3)).data).toEqual({ n: 3 });
+  });
+
+  test('a second stack, with the same type and merchant, gets only its own events', async () => {
+    // Its name starts with the first one's, which a careless prefix would match.
+    second = await deploy({ name: `${bmq.name}-2` });
+    secondShop = await addPair(second, 'kept');
+    await second.publish('kept', 'kept', { n: 4 });
+    await bmq.publish('kept', 'kept', { n: 5 });
+    expect((await arrival(second, secondShop)).data).toEqual({ n: 4 });
+    expect((await arrival(bmq, shop, 4)).data).toEqual({ n: 5 });
+    expect((await second.api('GET', '/v1/merchants', undefined, { key: bmq.adminKey })).status).toBe(401);
+  });
+
+  test('destroy removes what was made at run time, and leaves the table and the other stack', async () => {
+    const ofSecond = await runTimeNames(second);
+    await cdk.run(['destroy', '--force'], bmq.context);
+    expect(await resourcesOf(bmq, `${bmq.name}_`)).toEqual(NO_RESOURCES);
+    expect((await aws.dynamo.scan({ TableName: bmq.outputs.TableName, Limit: 1 })).Count).toBe(1);
+    expect(await runTimeNames(second)).toEqual(ofSecond);
+    await second.publish('kept', 'kept', { n: 6 });
+    expect((await arrival(second, secondShop, 2)).data).toEqual({ n: 6 });
+  });
+
+  test('a stack with a bus of its own is destroyed too', async () => {
+    await cdk.run(['destroy', '--force'], second.context);
+    expect((await aws.events.listEventBuses({ NamePrefix: second.name })).EventBuses).toEqual([]);
+    expect((await aws.sqs.listQueues({ QueueNamePrefix: second.name })).QueueUrls ?? []).toEqual([]);
+  });
+});

@@ -1,0 +1,92 @@
+import { expect } from 'vitest';
+import { addPair, arrival, deliveryOf, finishJob, toDeadLetters, verified } from './steps.ts';
+
+const MERCHANT_PHONE = '+8613800138000';
+const ENGINEER_PHONE = '+14155550123';
+
+export const OPERATING = {
+  async 'a failing endpoint is texted about, and what died is recovered, replayed and corrected'(bmq) {
+    await bmq.ok('PUT', '/v1/settings', { engineerPhones: [ENGINEER_PHONE], alerts: { consecutiveFailures: 3 } });
+    const shop = await addPair(bmq, 'down', {
+      definition: { delivery: { retryScheduleSeconds: [1] } },
+      merchant: { phones: [MERCHANT_PHONE] },
+      respond: () => 503,
+    });
+    await bmq.publishMany('down', 'down', 2);
+    for (const phone of [MERCHANT_PHONE, ENGINEER_PHONE]) {
+      await bmq.until(async () => (await bmq.sms()).some((sms) => sms.phone === phone && sms.text.includes('down')));
+    }
+    await bmq.until(async () => (await bmq.deliveries('down', { status: 'dead' })).length === 2);
+
+    shop.respond = () => 200;
+    const since = new Date(Date.now() - 3_600_000).toISOString();
+    expect((await finishJob(bmq, '/v1/merchants/down/recover', { since })).processed).toBe(2);
+    await bmq.until(async () => (await bmq.deliveries('down', { status: 'delivered' })).length === 2);
+    await bmq.ok('POST', `/v1/merchants/down/deliveries/${shop.accepted[0].id}/replay`);
+    expect((await arrival(bmq, shop, 3)).id).toBe(shop.accepted[0].id);
+
+    await deliveryOf(bmq, 'down', 'delivered');
+    await bmq.addType('down', { fields: [{ name: 'number', from: 'n' }] });
+    await finishJob(bmq, '/v1/jobs', { action: 'reconvert', messageType: 'down' });
+    expect((await arrival(bmq, shop, 4)).data).toHaveProperty('number');
+  },
+
+  async 'paused messages are held, and then delivered or discarded'(bmq) {
+    const shop = await addPair(bmq, 'paused');
+    await bmq.ok('PUT', '/v1/merchants/paused/pauses/paused');
+    await bmq.publish('paused', 'paused', {}, 'first');
+    await deliveryOf(bmq, 'paused', 'held');
+    expect(shop.requests).toEqual([]);
+    await bmq.ok('DELETE', '/v1/merchants/paused/pauses/paused');
+    await deliveryOf(bmq, 'paused', 'delivered');
+
+    await bmq.ok('PUT', '/v1/message-types/paused/pause');
+    await bmq.publish('paused', 'paused', {}, 'second');
+    await deliveryOf(bmq, 'paused', 'held');
+    const { id } = await finishJob(bmq, '/v1/jobs', { action: 'discard', merchantId: 'paused' });
+    await bmq.ok('DELETE', '/v1/message-types/paused/pause');
+    expect((await bmq.ok('POST', `/v1/jobs/${id}/cancel`)).status).toBe('done');
+    expect((await deliveryOf(bmq, 'paused', 'dead')).eventId).toBe('second');
+  },
+
+  async 'a rejection and a dead letter are kept, and delivered when replayed'(bmq) {
+    const shop = await addPair(bmq, 'strict', { definition: { fields: [{ name: 'id', from: 'id', required: true }] } });
+    await bmq.publishMany('strict', 'strict', 2);
+    const event = { id: 'lost', source: 'shop', 'detail-type': 'strict', detail: { merchantId: 'strict' } };
+    await toDeadLetters(bmq, JSON.stringify(event));
+    const rejections = () => bmq.list('/v1/rejections', { messageType: 'strict' });
+    const rejection = await bmq.until(async () => (await rejections())[1]);
+    const deadLetter = await bmq.until(async () => (await bmq.list('/v1/dead-letters'))[0]);
+    expect(await bmq.ok('GET', `/v1/rejections/${rejection.id}`)).toMatchObject({ merchantId: 'strict' });
+    expect(await bmq.ok('GET', `/v1/dead-letters/${deadLetter.id}`)).toMatchObject({ eventId: 'lost' });
+
+    await bmq.addType('strict');
+    await bmq.ok('POST', `/v1/dead-letters/${deadLetter.id}/replay`);
+    await bmq.ok('POST', `/v1/rejections/${rejection.id}/replay`);
+    await finishJob(bmq, '/v1/jobs', { action: 'replay-rejections', messageType: 'strict' });
+    await arrival(bmq, shop, 3);
+    await bmq.until(async () => (await rejections()).length + (await bmq.list('/v1/dead-letters')).length === 0);
+  },
+
+  async 'a merchant looks after its own endpoint with a key of its own'(bmq) {
+    const shop = await addPair(bmq, 'own', { respond: () => 410 });
+    const { id, key } = await bmq.ok('POST', '/v1/keys', { role: 'merchant', merchantId: 'own' });
+    const own = (method, path, body?) => bmq.ok(method, `/v1/merchants/own${path}`, body, { key });
+    await bmq.publish('own', 'own');
+    await deliveryOf(bmq, 'own', 'held');
+
+    shop.respond = () => 200;
+    const { secret } = await own('POST', '/endpoints/main/rotate-secret');
+    await own('POST', '/endpoints/main/test');
+    expect(verified({ secret }, shop.accepted[0]).type).toBe('own');
+    await own('POST', '/endpoints/main/enable');
+    await deliveryOf(bmq, 'own', 'delivered');
+    await own('PUT', '/mute', { minutes: 5 });
+    await own('DELETE', '/mute');
+    expect((await bmq.api('GET', '/v1/settings', undefined, { key })).status).toBe(403);
+
+    await own('DELETE', '/endpoints/main');
+    await bmq.ok('DELETE', `/v1/keys/${id}`);
+    await bmq.ok('DELETE', '/v1/merchants/own');
+  },
+};

@@ -1,0 +1,181 @@
+import { NestedStack, Stack, Validations } from 'aws-cdk-lib';
+import { Table } from 'aws-cdk-lib/aws-dynamodb';
+import { Vpc } from 'aws-cdk-lib/aws-ec2';
+import { EventBus } from 'aws-cdk-lib/aws-events';
+import { Key } from 'aws-cdk-lib/aws-kms';
+import { Topic } from 'aws-cdk-lib/aws-sns';
+import { Queue } from 'aws-cdk-lib/aws-sqs';
+import { AwsSolutionsChecks } from 'cdk-nag';
+import { describe, expect, test } from 'vitest';
+import { propsFromContext } from '../../infra/context.ts';
+import { AWS_SETTLE_MS, readStack, STACK_NAME_PATTERN } from '../../shared/aws/stack.ts';
+import { readControlMessage } from '../../shared/domain/control-message.ts';
+import { ALARMS } from '../../shared/domain/metrics.ts';
+import { allows, policiesOf } from './policies.ts';
+import { resolved } from './resolve.ts';
+import { addBmq, newStack, resourcesIn, templateOf } from './synthesize.ts';
+
+const TOPIC_ARN = 'arn:aws:sns:us-east-1:000000000000:orders';
+const QUEUE_ARN = 'arn:aws:sqs:us-east-1:000000000000:stock';
+
+const propertiesIn = (template, type) => resourcesIn(template, type).map(({ Properties }) => Properties);
+const functionsIn = (template) =>
+  Object.fromEntries(propertiesIn(template, 'AWS::Lambda::Function').map((fn) => [fn.FunctionName, fn]));
+
+describe('by default', () => {
+  const stack = newStack();
+  addBmq(stack, { name: 'bmq' });
+  const template = resolved(templateOf(stack), 'bmq');
+  const of = (type) => propertiesIn(template, type);
+  const functions = functionsIn(template);
+
+  test('the table is retained and can be restored, queues are encrypted, logs expire and the API is throttled', () => {
+    expect(resourcesIn(template, 'AWS::DynamoDB::Table')).toMatchObject([
+      {
+        DeletionPolicy: 'Retain',
+        UpdateReplacePolicy: 'Retain',
+        Properties: {
+          PointInTimeRecoverySpecification: { PointInTimeRecoveryEnabled: true },
+          TimeToLiveSpecification: { AttributeName: 'ttl', Enabled: true },
+        },
+      },
+    ]);
+    expect(of('AWS::SQS::Queue')).toMatchObject(
+      Array(3).fill({ SqsManagedSseEnabled: true, MessageRetentionPeriod: 14 * 86_400 }),
+    );
+    expect(of('AWS::Logs::LogGroup')).toEqual(Array(4).fill({ RetentionInDays: 30 }));
+    expect(of('AWS::ApiGateway::Stage')).toMatchObject([{ MethodSettings: [{ ThrottlingRateLimit: 500 }] }]);
+    expect(of('AWS::SecretsManager::Secret')).toMatchObject([{ GenerateSecretString: { PasswordLength: 48 } }]);
+  });
+
+  test('nothing reserves concurrency or touches a setting of the whole account', () => {
+    expect(JSON.stringify(template)).not.toMatch(/ReservedConcurrent|ProvisionedConcurrency|AWS::ApiGateway::Account/);
+  });
+
+  test('the functions that queue messages again are exempt from loop detection', () => {
+    const exempt = Object.keys(functions).filter((name) => functions[name].RecursiveLoop === 'Allow');
+    expect(exempt.sort()).toEqual(['bmq-control', 'bmq-deliver']);
+  });
+
+  test('every function can read its stack, which delivers to public addresses only', () => {
+    for (const { Environment, Runtime, Architectures } of Object.values(functions)) {
+      expect([Runtime, Architectures]).toEqual(['nodejs24.x', ['arm64']]);
+      expect(readStack(Environment.Variables)).toMatchObject({ addressPolicy: 'public', settleMs: AWS_SETTLE_MS });
+    }
+  });
+
+  test('every mapping reports single failures, and its queue hides a message for as long as its function runs', () => {
+    const mappings = of('AWS::Lambda::EventSourceMapping');
+    expect(mappings).toMatchObject(Array(3).fill({ FunctionResponseTypes: ['ReportBatchItemFailures'] }));
+    for (const { EventSourceArn, FunctionName } of mappings) {
+      const queue = of('AWS::SQS::Queue').find(({ QueueName }) => EventSourceArn.endsWith(`:${QueueName}`));
+      expect(queue.VisibilityTimeout).toBeGreaterThanOrEqual(functions[FunctionName].Timeout);
+    }
+  });
+
+  test('a tick reaches the control queue each minute', () => {
+    const [{ ScheduleExpression, Targets }] = of('AWS::Events::Rule');
+    expect([ScheduleExpression, Targets[0].Arn.split(':').at(-1)]).toEqual(['rate(1 minute)', 'bmq-control']);
+    expect(readControlMessage(Targets[0].Input)).toEqual({ kind: 'tick' });
+  });
+
+  test('a destroy deletes control, its role and its mappings before the cleanup, and deliver after it', () => {
+    const [runTime] = resourcesIn(template, 'Custom::BmqRunTimeResources');
+    const ofControl = Object.entries(template.Resources).filter(([id]) => id.startsWith('Bmqcontrol'));
+    expect(ofControl).toHaveLength(6);
+    for (const [, { DependsOn }] of ofControl) expect(DependsOn).toContain(runTime.id);
+    expect(runTime.DependsOn.some((id) => id.startsWith('BmqdeliverFunction'))).toBe(true);
+  });
+
+  test('each alarm links to its runbook entry, and may publish to the alert topic', () => {
+    const alarms = of('AWS::CloudWatch::Alarm');
+    expect(alarms.map(({ AlarmDescription }) => AlarmDescription.split(' ').at(-1))).toEqual(
+      ALARMS.map(({ anchor }) => `docs/runbook.md#${anchor}`),
+    );
+    const [{ PolicyDocument }] = of('AWS::SNS::TopicPolicy');
+    const publish = { action: 'sns:Publish', service: 'cloudwatch.amazonaws.com' };
+    const context = { 'aws:SourceAccount': '000000000000' };
+    for (const { AlarmActions } of alarms) {
+      expect(allows(PolicyDocument.Statement, { ...publish, resource: AlarmActions[0], context })).toBe(true);
+    }
+    const missingBreaches = alarms.filter(({ TreatMissingData }) => TreatMissingData === 'breaching');
+    expect(missingBreaches).toMatchObject([
+      { Namespace: 'bmq', MetricName: 'Heartbeat', Dimensions: [{ Name: 'stack', Value: 'bmq' }] },
+    ]);
+  });
+});
+
+test('with a VPC, an existing bus and table, and sources, it uses them and passes cdk-nag', () => {
+  const stack = newStack();
+  const encryptionMasterKey = Key.fromKeyArn(stack, 'Key', 'arn:aws:kms:us-east-1:000000000000:key/stock');
+  addBmq(stack, {
+    name: 'bmq',
+    vpc: Vpc.fromVpcAttributes(stack, 'Vpc', {
+      vpcId: 'vpc-0123456789abcdef0',
+      availabilityZones: ['us-east-1a'],
+      privateSubnetIds: ['subnet-0123456789abcdef0'],
+      privateSubnetRouteTableIds: ['rtb-0123456789abcdef0'],
+    }),
+    eventBus: EventBus.fromEventBusName(stack, 'Bus', 'default'),
+    table: Table.fromTableName(stack, 'Table', 'restored'),
+    sources: [
+      { topic: 'order', snsTopic: Topic.fromTopicArn(stack, 'Orders', TOPIC_ARN) },
+      {
+        topic: 'stock',
+        sqsQueue: Queue.fromQueueAttributes(stack, 'Stock', {
+          queueArn: QUEUE_ARN,
+          keyArn: encryptionMasterKey.keyArn,
+        }),
+      },
+    ],
+  });
+  addBmq(new Stack(stack.node.root, 'Plain'));
+  const nag = new AwsSolutionsChecks(stack.node.root);
+  Validations.of(stack.node.root).addPlugins(nag);
+
+  const template = resolved(templateOf(stack), 'bmq');
+  const functions = functionsIn(template);
+  expect(Object.keys(functions).filter((name) => functions[name].VpcConfig)).toEqual(['bmq-deliver', 'bmq-api']);
+  expect(['Events::EventBus', 'DynamoDB::Table'].flatMap((type) => resourcesIn(template, `AWS::${type}`))).toEqual([]);
+  expect(Object.values(JSON.parse(functions['bmq-forward'].Environment.Variables.BMQ_SOURCES))).toEqual([
+    { topic: 'order', sns: true },
+    { topic: 'stock', sns: false },
+  ]);
+  const { control, forward } = policiesOf(template);
+  const rule = 'arn:aws:events:us-east-1:000000000000:rule/bmq_type_order';
+  expect(allows(control, { action: 'events:PutRule', resource: rule })).toBe(true);
+  expect(allows(forward, { action: 'kms:Decrypt', resource: encryptionMasterKey.keyArn })).toBe(true);
+  expect(nag.validateScope(stack.node.root).violations).toEqual([]);
+  new Queue(stack, 'Careless');
+  expect(nag.validateScope(stack.node.root).violations).not.toEqual([]);
+});
+
+test('constructs that are not named get different names, in one stack or in several', () => {
+  const long = 'A-stack-with-a-name-that-is-far-too-long-';
+  const first = newStack(`${long}1`);
+  const scopes = [
+    first,
+    new NestedStack(first, 'Nested'),
+    newStack(`${long}2`),
+    newStack(`${long}1`, { stackName: 'B' }),
+  ];
+  const names = [...scopes.map((scope) => addBmq(scope).name), addBmq(first, {}, 'Second').name];
+  expect(new Set(names).size).toBe(names.length);
+  for (const name of names) expect(name).toMatch(STACK_NAME_PATTERN);
+});
+
+test.each([
+  [{ name: 'my_shop' }, 'name must be 1 to 24 letters, digits and dashes, and is "my_shop"'],
+  [{ addressPolicy: 'any' }, 'addressPolicy must be "public" or "private", and is "any"'],
+  [{ maxRules: '0' }, 'maxRules must be a whole number from 1 to 2000, and is 0'],
+  [{ deliverMemoryMiB: '1GB' }, 'deliverMemoryMiB must be a whole number, and is "1GB"'],
+  [{ eventBus: 'arn:aws:events:eu-west-1:000000000000:event-bus/x' }, /region of eventBus must be the stack's/],
+  [{ sources: TOPIC_ARN }, /Each of sources must be TOPIC=ARN/],
+  [{ sources: `a/b=${TOPIC_ARN}` }, /sources\[0\].topic must be/],
+  [{ sources: `a=${QUEUE_ARN}, b=${QUEUE_ARN}` }, 'sources[1] repeats sources[0]'],
+  [{ sources: Array.from({ length: 80 }, (_, n) => `t${n}=${QUEUE_ARN}${n}`) }, /80 sources .* the limit is 2800/],
+])('a bad context is refused with its cause: $1', (context, message) => {
+  const stack = newStack('Shop', { env: { region: 'us-east-1' } });
+  for (const [key, value] of Object.entries(context)) stack.node.setContext(key, value);
+  expect(() => addBmq(stack, { ...propsFromContext(stack), name: context.name })).toThrow(message);
+});
