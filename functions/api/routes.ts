@@ -1,7 +1,9 @@
 import type { Route } from './http/route.ts';
+import { alertRoutes } from './routes/alerts.ts';
 import { auditRoutes } from './routes/audit.ts';
 import { degradationRoutes } from './routes/degradation.ts';
 import { deliveryRoutes } from './routes/deliveries.ts';
+import { diagnosticsRoutes } from './routes/diagnostics.ts';
 import { endpointTestRoutes } from './routes/endpoint-test.ts';
 import { endpointRoutes } from './routes/endpoints.ts';
 import { eventRoutes } from './routes/events.ts';
@@ -30,6 +32,8 @@ export const ROUTE_FILES: readonly ((services: Services) => Route[])[] = [
   degradationRoutes,
   jobRoutes,
   keptRoutes,
+  diagnosticsRoutes,
+  alertRoutes,
   settingsRoutes,
   keyRoutes,
   auditRoutes,

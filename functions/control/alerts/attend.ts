@@ -10,6 +10,9 @@ import { MINUTE_MS, SECOND_MS } from '../../../shared/domain/time.ts';
 import type { ControlRuntime } from '../runtime.ts';
 import { dispatch } from './dispatch.ts';
 
+/** Anything later is left to the tick. */
+const MAX_WAKE_MS = 5 * MINUTE_MS;
+
 /** Called after the alert was read, so that what it saw is never older than what another run has recorded. */
 export type Look = (current: Alert | undefined) => Promise<{ finding: Finding; circumstances: Circumstances }>;
 
@@ -52,7 +55,7 @@ export async function attend(
   }
 }
 
-/** Also notes when to look again, if that is sooner than the tick would. */
+/** With nothing to send, it notes when to look again. */
 function withClaims(alert: Alert, sender: string, circumstances: Circumstances): Alert {
   const { now } = circumstances;
   if (sendsOf(alert).some((send) => isDue(send, now) || send.status === 'sending')) {
@@ -61,7 +64,7 @@ function withClaims(alert: Alert, sender: string, circumstances: Circumstances):
   const lookAgainAt = Math.max(nextLookAt(alert, circumstances), now + SECOND_MS);
   const { wakeAt = 0 } = alert;
   const isArranged = wakeAt > now && wakeAt <= lookAgainAt;
-  return isArranged || lookAgainAt > now + MINUTE_MS ? alert : { ...alert, wakeAt: lookAgainAt };
+  return isArranged || lookAgainAt > now + MAX_WAKE_MS ? alert : { ...alert, wakeAt: lookAgainAt };
 }
 
 function logChange({ log }: ControlRuntime, before: Alert | undefined, alert: Alert): void {

@@ -24,6 +24,7 @@ export type Finding = Trouble | Resolution | undefined;
 const FLAP_HOLDS_MS = [0, 0, 2 * MINUTE_MS, 4 * MINUTE_MS, 8 * MINUTE_MS, 15 * MINUTE_MS];
 /** Trouble that was last seen longer ago than this is no reason to wake anyone again. */
 const STALE_MS = HOUR_MS;
+const AFTER_ENABLING_MS = 4 * SECOND_MS;
 const MAX_NOTICES = 6;
 /** Whatever the cooldown, or a busy endpoint would be reminded of as fast as SNS answers. */
 const MIN_REMINDER_GAP_MS = 5 * SECOND_MS;
@@ -74,7 +75,11 @@ function applyFinding(
   if (finding === undefined) return current;
   const open = current?.resolved ? undefined : current;
   if (typeof finding === 'string') return open ? { ...open, resolved: { at: now, as: finding } } : current;
-  if (open) return { ...open, trouble: finding };
+  if (open) {
+    // Below the threshold no worker reports a success, so look once the held messages have been released.
+    const wasEnabled = open.trouble.kind === 'endpoint-disabled' && finding.kind === 'endpoint-failing';
+    return { ...open, trouble: finding, ...(wasEnabled && { wakeAt: now + AFTER_ENABLING_MS }) };
+  }
 
   const cooldownMs = settings.alerts.cooldownSeconds * SECOND_MS;
   const announcements = (current?.announcements ?? [])
