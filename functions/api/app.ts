@@ -1,5 +1,6 @@
 import { Hono } from 'hono';
 import { Authenticator } from './authenticator.ts';
+import { consoleFiles } from './console-files.ts';
 import { dispatcher } from './http/dispatch.ts';
 import { openApiRoute } from './http/openapi.ts';
 import { ApiError, problemResponse, unexpected } from './http/problem.ts';
@@ -25,6 +26,7 @@ export function createApp(runtime: ApiRuntime): Hono {
       problemResponse(new ApiError(405, `${path} takes ${allow}, not ${req.method}.`), { allow }),
     );
   }
+  app.route('/', consoleFiles(runtime.consoleDir));
   app.notFound(() => problemResponse(new ApiError(404, 'There is no such route. /openapi.json lists them all.')));
   app.onError((error, { req }) => {
     if (error instanceof ApiError) return problemResponse(error);

@@ -1,0 +1,116 @@
+import { notifications } from '@mantine/notifications';
+import {
+  keepPreviousData,
+  QueryClient,
+  type UseMutationResult,
+  type UseQueryResult,
+  useInfiniteQuery,
+  useMutation,
+  useQuery,
+  useQueryClient,
+} from '@tanstack/react-query';
+import type { List } from '../../shared/api/lists.ts';
+import { ApiFailure, call } from './client.ts';
+import { type Resource, withQuery } from './resources.ts';
+
+const REFRESH_MS = 5000;
+const MAX_EMPTY_PAGES = 10;
+
+export const isPassing = (error: Error): boolean =>
+  error instanceof ApiFailure && (error.status === 0 || error.status === 429 || error.status >= 500);
+
+export function newQueryClient(): QueryClient {
+  return new QueryClient({
+    defaultOptions: {
+      queries: {
+        // Its copies would lose the order in which a rule's keys were written.
+        structuralSharing: false,
+        networkMode: 'always',
+        retry: (failures, error) => failures < 1 && isPassing(error),
+      },
+      mutations: { networkMode: 'always' },
+    },
+  });
+}
+
+interface Reading<Reply> {
+  /** How soon to read it again, given what was last read. */
+  readonly refreshMs?: (reply: Reply | undefined) => number | false;
+  /** Shows the last reply while one for other filters is on its way. */
+  readonly keepPrevious?: boolean;
+}
+
+export function useResource<Reply>(
+  { path, query }: Resource<Reply>,
+  { refreshMs = () => REFRESH_MS, keepPrevious }: Reading<Reply> = {},
+): UseQueryResult<Reply> {
+  const url = withQuery(path, query);
+  return useQuery<Reply>({
+    queryKey: [url],
+    queryFn: () => call<Reply>('GET', url),
+    refetchInterval: ({ state }) => (state.error && !isPassing(state.error) ? false : refreshMs(state.data)),
+    placeholderData: keepPrevious ? keepPreviousData : undefined,
+  });
+}
+
+export interface Listing<Item> {
+  readonly data: Item[] | undefined;
+  readonly error: Error | null;
+  refetch(): unknown;
+  readonly more?: { load(): unknown; readonly isLoading: boolean } | undefined;
+}
+
+/** Refreshes itself while it is one page long. After that, rows would move under the reader. */
+export function useList<Item>({ path, query }: Resource<List<Item>>): Listing<Item> {
+  const list = useInfiniteQuery({
+    queryKey: ['pages', withQuery(path, query)],
+    initialPageParam: '',
+    async queryFn({ pageParam }) {
+      // A filtered page can be empty before the end.
+      for (let cursor = pageParam, pages = 1; ; pages++) {
+        const page = await call<List<Item>>('GET', withQuery(path, { ...query, cursor }));
+        if (page.items.length > 0 || page.nextCursor === null || pages === MAX_EMPTY_PAGES) return page;
+        cursor = page.nextCursor;
+      }
+    },
+    getNextPageParam: ({ nextCursor }) => nextCursor,
+    refetchInterval: ({ state }) => (state.data?.pages.length ?? 0) <= 1 && REFRESH_MS,
+  });
+  return {
+    data: list.data?.pages.flatMap(({ items }) => items),
+    error: list.error,
+    refetch: list.refetch,
+    more: list.hasNextPage ? { load: () => list.fetchNextPage(), isLoading: list.isFetchingNextPage } : undefined,
+  };
+}
+
+export interface Action {
+  run(): Promise<unknown>;
+  /** What to say once it has worked. */
+  readonly done?: string;
+}
+
+export function announce(message: string, color = 'teal'): void {
+  notifications.show({ message, color, withBorder: true, autoClose: color === 'red' ? 12_000 : 3500 });
+}
+
+/** A change, after which everything on the screen is read again. */
+export function useChange<Input, Result>(
+  run: (input: Input) => Promise<Result>,
+): UseMutationResult<Result, Error, Input> {
+  const client = useQueryClient();
+  return useMutation({ mutationFn: run, onSettled: () => void client.invalidateQueries() });
+}
+
+/** A change that needs no form, and reports how it went in a toast. */
+export function useAction(): { start(action: Action): void; readonly isRunning: boolean } {
+  const { mutateAsync, isPending } = useChange((action: Action) => action.run());
+  return {
+    start: (action) =>
+      void mutateAsync(action).then(
+        () => action.done && announce(action.done),
+        (error: Error) => announce(error.message, 'red'),
+      ),
+    isRunning: isPending,
+  };
+}

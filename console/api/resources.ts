@@ -1,0 +1,65 @@
+import type { Alerting, AlertView } from '../../shared/api/alerts.ts';
+import type { AuditEntry } from '../../shared/api/audit.ts';
+import type { DeliveryDetail, DeliveryView } from '../../shared/api/deliveries.ts';
+import type { Diagnostics, LaneView, Timeseries } from '../../shared/api/diagnostics.ts';
+import type { EndpointView } from '../../shared/api/endpoints.ts';
+import type { JobView } from '../../shared/api/jobs.ts';
+import type { KeptDetail, KeptView } from '../../shared/api/kept.ts';
+import type { Caller, KeyView } from '../../shared/api/keys.ts';
+import type { List } from '../../shared/api/lists.ts';
+import type { Degraded, ListedMerchant, MerchantView } from '../../shared/api/merchants.ts';
+import type { MessageTypeView, TypeSummary, TypeVersionView } from '../../shared/api/message-types.ts';
+import type { SettingsView } from '../../shared/api/settings.ts';
+
+export type Query = Readonly<Record<string, string | number | undefined>>;
+export type KeptList = 'rejections' | 'dead-letters';
+
+/** An address in the API. `reply` is never set; it carries the type of what a GET gives. */
+export interface Resource<Reply> {
+  readonly path: string;
+  readonly query?: Query | undefined;
+  readonly reply?: Reply;
+}
+
+/** Leaves out what is empty. */
+export function withQuery(path: string, query: Query = {}): string {
+  const given = Object.entries(query).flatMap(([name, value]) => (value ? [[name, String(value)]] : []));
+  return given.length > 0 ? `${path}?${new URLSearchParams(given)}` : path;
+}
+
+function at<Reply>(segments: string[], query?: Query): Resource<Reply> {
+  return { path: ['v1', ...segments.map(encodeURIComponent)].join('/'), query };
+}
+
+export const api = {
+  me: at<Caller>(['me']),
+  events: at<never>(['events']),
+  settings: at<SettingsView>(['settings']),
+  keys: at<List<KeyView>>(['keys']),
+  audit: (query: Query) => at<List<AuditEntry>>(['audit'], query),
+
+  timeseries: (query: Query) => at<Timeseries>(['timeseries'], query),
+  diagnostics: (query: Query) => at<Diagnostics>(['diagnostics'], query),
+  lanes: at<List<LaneView>>(['lanes']),
+  degraded: at<List<Degraded>>(['degraded']),
+  alerts: (query?: Query) => at<List<AlertView>>(['alerts'], query),
+  alert: (id: string) => at<AlertView>(['alerts', id]),
+  alerting: at<Alerting>(['alerting']),
+
+  types: at<List<MessageTypeView>>(['message-types'], { limit: 300 }),
+  type: (name: string) => at<MessageTypeView>(['message-types', name]),
+  versions: (name: string) => at<List<TypeVersionView>>(['message-types', name, 'versions']),
+
+  merchants: (query: Query) => at<List<ListedMerchant>>(['merchants'], query),
+  merchant: (id: string) => at<MerchantView>(['merchants', id]),
+  typesOpenTo: (id: string) => at<List<TypeSummary>>(['merchants', id, 'message-types'], { limit: 300 }),
+  endpoints: (id: string) => at<List<EndpointView>>(['merchants', id, 'endpoints']),
+  endpoint: (id: string, endpointId: string) => at<EndpointView>(['merchants', id, 'endpoints', endpointId]),
+  deliveries: (id: string, query: Query) => at<List<DeliveryView>>(['merchants', id, 'deliveries'], query),
+  delivery: (id: string, deliveryId: string) => at<DeliveryDetail>(['merchants', id, 'deliveries', deliveryId]),
+
+  kept: (list: KeptList, query: Query) => at<List<KeptView>>([list], query),
+  keptOne: (list: KeptList, id: string) => at<KeptDetail>([list, id]),
+  jobs: at<List<JobView>>(['jobs']),
+  job: (id: string) => at<JobView>(['jobs', id]),
+};
