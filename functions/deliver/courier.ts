@@ -108,7 +108,8 @@ export class Courier {
     const call = sender.call(target.endpoint, job.delivery, data ?? unpackPayload(job.payload).data, options);
     const { httpStatus, latencyMs, reply, failure } = await this.#observer.watch(job, target, call);
     const attempt = { at, lane: this.#lane, httpStatus, latencyMs, error: failure?.error ?? null };
-    const attempts = [...claim.attempts, { ...attempt, reply }];
+    const profile = target.endpoint.profile === 'standard' ? undefined : target.endpoint.profile;
+    const attempts = [...claim.attempts, { ...attempt, reply, profile }];
     if (!failure) {
       this.#report(job, { status: 'delivered' }, attempt);
       return { written: this.#items.add(await this.#ledger.deliveredItem(job, attempts)) };

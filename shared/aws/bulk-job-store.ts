@@ -35,6 +35,10 @@ export class BulkJobStore {
       updatedAt: now,
       nextStepAt: now,
     };
+    if (request.merchantId !== undefined) {
+      const key = { pk: merchantPartition(request.merchantId), sk: `${sortableTime(now)}#${job.id}` };
+      await this.#table.put({ ...key, jobId: job.id, ttl: ttlAt(now + RETENTION_MS.dead) });
+    }
     await this.update(job.id, () => job);
     await new Queues(this.runtime).control({ kind: 'bulk', jobId: job.id }, START_DELAY_MS);
     return job;
@@ -51,10 +55,9 @@ export class BulkJobStore {
   }
 
   async update(id: string, edit: (job: BulkJob | undefined) => BulkJob | undefined): Promise<BulkJob | undefined> {
-    const { after } = await this.#documents.update(jobKey(id), edit, ({ status, createdAt, updatedAt, request }) => ({
+    const { after } = await this.#documents.update(jobKey(id), edit, ({ status, createdAt, updatedAt }) => ({
       listPk: ALL_PARTITION,
       listSk: `${sortableTime(createdAt)}#${id}`,
-      label: request.merchantId,
       ...(status === 'running'
         ? { openPk: RUNNING_PARTITION, openSk: id }
         : { ttl: ttlAt(updatedAt + RETENTION_MS.dead) }),
@@ -69,15 +72,13 @@ export class BulkJobStore {
     merchantId?: string | undefined;
   }): Promise<Page<BulkJob>> {
     const { limit, cursor, merchantId } = query;
-    const page = await listShards(this.#table, {
-      index: 'list',
-      partitions: [ALL_PARTITION],
-      descending: true,
-      limit,
-      cursor,
-      keep: ({ label }) => (merchantId ?? label) === label,
-    });
-    return { items: (await loadItems(this.#table, page.items)).map(documentOf<BulkJob>), cursor: page.cursor };
+    const source =
+      merchantId === undefined
+        ? { index: 'list' as const, partitions: [ALL_PARTITION] }
+        : { partitions: [merchantPartition(merchantId)] };
+    const page = await listShards(this.#table, { ...source, descending: true, limit, cursor });
+    const keys = page.items.map(({ jobId, pk, sk }) => (jobId ? jobKey(jobId as string) : { pk, sk }));
+    return { items: (await loadItems(this.#table, keys)).map(documentOf<BulkJob>), cursor: page.cursor };
   }
 
   async running(): Promise<BulkJob[]> {
@@ -90,4 +91,9 @@ export class BulkJobStore {
 
 function jobKey(id: string): Key {
   return { pk: `job#${id}`, sk: '-' };
+}
+
+/** Holds a pointer to each of one merchant's jobs, so that listing them reads nobody else's. */
+function merchantPartition(merchantId: string): string {
+  return `jobs#${merchantId}`;
 }

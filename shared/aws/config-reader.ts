@@ -25,13 +25,15 @@ export interface ConfigRequest {
 
 /** Picks up a change whose writer died before it could change the revision. */
 const CATALOG_MAX_AGE_MS = 60_000;
-const MAX_CACHED_ITEMS = 5000;
+/** Nothing older is of use, so the cache holds no more than this long's merchants, however many there are. */
+const CACHE_LIFE_MS = 2000;
 
 /** Reads all that a batch needs in one consistent call, and remembers when it did. */
 export class ConfigReader {
   readonly #table: Table;
   readonly #catalogs: CatalogStore;
-  readonly #cache = new Map<string, { readonly readAt: number; readonly value: unknown }>();
+  #cache = new Map<string, { readonly readAt: number; readonly value: unknown }>();
+  #cacheBegunAt = 0;
   #loaded: { readonly catalog: Catalog; readonly revision: unknown; readonly at: number } | undefined;
 
   constructor(private readonly runtime: Runtime) {
@@ -62,21 +64,21 @@ export class ConfigReader {
 
   /** After a write of one's own. */
   forget(): void {
-    this.#cache.clear();
+    this.#cache = new Map();
+    this.#cacheBegunAt = this.runtime.clock.now();
   }
 
   async #values(keys: readonly Key[], asOf: number): Promise<Map<string, unknown>> {
-    const values = new Map<string, unknown>();
-    const stale = keys.filter(({ pk }) => {
-      const cached = this.#cache.get(pk);
-      values.set(pk, undefined);
-      // Strictly later: a write within the same millisecond may have come after the read.
-      return !(cached && cached.readAt > asOf && values.set(pk, cached.value));
-    });
     const readAt = this.runtime.clock.now();
+    if (readAt - this.#cacheBegunAt > CACHE_LIFE_MS) this.forget();
+    // Strictly later: a write within the same millisecond may have come after the read.
+    const stale = keys.filter(({ pk }) => (this.#cache.get(pk)?.readAt ?? -Infinity) <= asOf);
+    const values = new Map(keys.map(({ pk }) => [pk, this.#cache.get(pk)?.value]));
+    for (const { pk } of stale) values.set(pk, undefined);
+    // A read that was under way when the cache was dropped must not fill the new one.
+    const cache = this.#cache;
     for (const item of await this.#table.getMany(stale)) values.set(item.pk, item.revision ?? documentOf(item));
-    if (this.#cache.size > MAX_CACHED_ITEMS) this.#cache.clear();
-    for (const { pk } of stale) this.#cache.set(pk, { readAt, value: values.get(pk) });
+    for (const { pk } of stale) cache.set(pk, { readAt, value: values.get(pk) });
     return values;
   }
 

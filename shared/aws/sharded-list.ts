@@ -1,4 +1,4 @@
-import { type Item, keyAfter, keyBefore, type Range, type Table } from './table.ts';
+import { type Item, type Key, keyAfter, keyBefore, type Range, type Table } from './table.ts';
 import { INDEXES, SORT_KEY } from './table-schema.ts';
 
 export interface Page<Entry> {
@@ -57,7 +57,7 @@ function beyond(
 }
 
 /** The whole items behind a page of index entries, in the page's order, less those that have gone since. */
-export async function loadItems(table: Table, entries: readonly Item[]): Promise<Item[]> {
-  const items = new Map((await table.getMany(entries)).map((item) => [`${item.pk}\n${item.sk}`, item]));
+export async function loadItems(table: Table, entries: readonly Key[], only?: readonly string[]): Promise<Item[]> {
+  const items = new Map((await table.getMany(entries, only)).map((item) => [`${item.pk}\n${item.sk}`, item]));
   return entries.flatMap(({ pk, sk }) => items.get(`${pk}\n${sk}`) ?? []);
 }

@@ -62,11 +62,15 @@ export class Table {
     return this.#live(Item ? [Item] : [])[0];
   }
 
-  /** The items that exist, in no order. */
-  async getMany(keys: readonly Key[]): Promise<Item[]> {
+  /** The items that exist, in no order. With `only`, they have no other attributes besides their keys. */
+  async getMany(keys: readonly Key[], only?: readonly string[]): Promise<Item[]> {
+    const names = only && [PARTITION_KEY, SORT_KEY, TTL_ATTRIBUTE, 'v', ...only].map((name) => `#${name}`);
+    const projection = names && expressions({ ProjectionExpression: names.join(', ') }, undefined);
     const found: Record<string, AttributeValue>[] = [];
     await this.#inBatches(distinct(keys).map(toKey), DYNAMO_BATCH_GET_KEYS, async (Keys) => {
-      const command = new BatchGetItemCommand({ RequestItems: { [this.#name]: { Keys, ConsistentRead: true } } });
+      const command = new BatchGetItemCommand({
+        RequestItems: { [this.#name]: { Keys, ConsistentRead: true, ...projection } },
+      });
       const { Responses, UnprocessedKeys } = await this.#runtime.dynamo.send(command);
       found.push(...(Responses?.[this.#name] ?? []));
       return UnprocessedKeys?.[this.#name]?.Keys;

@@ -48,6 +48,8 @@ export interface Attempt {
   readonly error: string | null;
   /** The start of the reply's body. */
   readonly reply?: string | undefined;
+  /** Left out for `standard`. */
+  readonly profile?: 'jddj' | undefined;
 }
 
 /** Why a delivery waits in the table rather than in a queue. An open circuit shows as `retrying`, the rest as `held`. */

@@ -17,7 +17,7 @@ import { endpointOf } from '../merchants/edit.ts';
 import type { Services } from '../services.ts';
 
 const PATH = '/v1/merchants/{merchantId}/deliveries';
-/** A delivery is read with its payload, so this bounds a page's memory as well as its size. */
+/** With forty attempts each, this many still fit Lambda's limit on a reply. */
 const MAX_PAGE = 500;
 
 export function deliveryRoutes(services: Services): Route[] {
@@ -47,11 +47,11 @@ export function deliveryRoutes(services: Services): Route[] {
         const [stored, merchant] = await Promise.all([load(params), services.merchants.get(params.merchantId)]);
         const { endpointId, messageType, eventTime } = stored.delivery;
         const { source, data } = unpackPayload(stored.payload);
-        const isJddj = endpointOf(merchant, endpointId)?.profile === 'jddj';
+        const isJddj = (stored.attempts.at(-1) ?? endpointOf(merchant, endpointId))?.profile === 'jddj';
         return {
           body: {
             ...deliveryView(stored),
-            attempts: stored.attempts.map((attempt) => ({ ...attempt, at: isoTime(attempt.at) })),
+            attempts: stored.attempts.map(({ profile, ...attempt }) => ({ ...attempt, at: isoTime(attempt.at) })),
             body: isJddj ? data : standardBody(messageType, eventTime, data),
             sourceData: caller.role === 'admin' ? source : undefined,
           },
@@ -87,7 +87,7 @@ function deliveryView({ delivery, state, attempts, updatedAt }: DeliveryRecord):
     messageType,
     endpointId,
     status: state.status,
-    attempts: attempts.map(({ at, reply, ...attempt }) => ({ at: isoTime(at), ...attempt })),
+    attempts: attempts.map(({ at, reply, profile, ...attempt }) => ({ at: isoTime(at), ...attempt })),
     merchantId,
     topic,
     ruleVersion,

@@ -80,6 +80,9 @@ export function stateAttributes(
   };
 }
 
+/** All but the payload. */
+export const RECORD_ATTRIBUTES = ['doc', 'status', 'messageType', 'endpointId', 'turn', 'failures', 'attempts'];
+
 /** Undefined for an item that is only a claim so far. */
 export function recordOf(item: Partial<Item>): DeliveryRecord | undefined {
   if (item.doc === undefined) return undefined;

@@ -4,7 +4,7 @@ import type { Runtime } from '../runtime.ts';
 import { listShards, loadItems, type Page } from '../sharded-list.ts';
 import { type Item, type Key, keyAfter, Table } from '../table.ts';
 import { INDEXES, KEY_END, sortableTime } from '../table-schema.ts';
-import { type DeliveryRecord, deliveryKey, deliveryPartitions, recordOf } from './delivery-item.ts';
+import { type DeliveryRecord, deliveryKey, deliveryPartitions, RECORD_ATTRIBUTES, recordOf } from './delivery-item.ts';
 
 export interface StoredDelivery extends DeliveryRecord {
   /** From `packPayload`. */
@@ -107,7 +107,7 @@ export class DeliveryLog {
       cursor: query.cursor,
       keep: (item) => fits(item, query),
     });
-    return { items: await loadItems(this.#table, page.items), cursor: page.cursor };
+    return { items: await loadItems(this.#table, page.items, RECORD_ATTRIBUTES), cursor: page.cursor };
   }
 
   /** An event's deliveries share a partition of the table itself. */

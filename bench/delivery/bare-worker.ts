@@ -1,0 +1,34 @@
+import { Agent, request } from 'node:http';
+import type { SqsHandler } from '../../shared/aws/sqs-handler.ts';
+import { newSecret, standardBody, standardSignature } from '../../shared/protocol/standard.ts';
+
+/** The baseline: it signs and posts, with no rules, configuration, dedup, log or counters. */
+export function bareWorker(url: string): SqsHandler {
+  const agent = new Agent({ keepAlive: true });
+  const secret = newSecret();
+
+  const post = (queued: string): Promise<unknown> => {
+    const { id, time, detail } = JSON.parse(queued);
+    const signed = {
+      id,
+      timestampSeconds: Math.floor(Date.now() / 1000),
+      body: standardBody('order', time, JSON.stringify(detail)),
+    };
+    const headers = {
+      'content-type': 'application/json',
+      'webhook-id': id,
+      'webhook-timestamp': signed.timestampSeconds,
+      'webhook-signature': standardSignature(secret, signed),
+    };
+    return new Promise((resolve, reject) => {
+      request(url, { method: 'POST', agent, headers }, (response) => response.resume().on('end', resolve))
+        .on('error', reject)
+        .end(signed.body);
+    });
+  };
+
+  return async ({ Records }) => {
+    await Promise.all(Records.map(({ body }) => post(body)));
+    return { batchItemFailures: [] };
+  };
+}

@@ -1,0 +1,105 @@
+import { randomBytes, randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { PutEventsCommand } from '@aws-sdk/client-eventbridge';
+import { startSandbox } from '../../sandbox/sandbox.ts';
+import type { SqsHandler } from '../../shared/aws/sqs-handler.ts';
+import { Api, inParallel, waitFor } from '../support/api.ts';
+import { meter, noUsage, type Usage } from './meter.ts';
+
+/** A sandbox on disk, with merchants that answer at once. */
+export interface Rig {
+  readonly receiverUrl: string;
+  /** Stands in for the deliver function while it is set. */
+  worker?: SqsHandler | undefined;
+  /** While it is set, batches wait for it, and a backlog grows behind them. */
+  gate?: Promise<unknown> | undefined;
+  /** One PutEvents of 1 KB events, each for the next merchant, all of the next type. */
+  put(count: number): Promise<void>;
+  /** Waits until all that was put has arrived and been recorded. */
+  drain(): Promise<void>;
+  /** What the worker used during `work`. */
+  usageOf(work: () => Promise<void>): Promise<Usage>;
+  close(): Promise<void>;
+}
+
+const EVENT_BYTES = 1024;
+/** A rule that keeps nearly all of the event, so that the log holds two texts of 1 KB: the dearer case. */
+const RULE = { fields: ['id', 'total', 'note'].map((name) => ({ name, from: `order.${name}` })) };
+
+export async function startRig({ merchants, types }: { merchants: number; types: number }): Promise<Rig> {
+  let [published, arrived, puts] = [0, 0, 0];
+  let usage = noUsage();
+  const receiver = createServer({ keepAliveTimeout: 600_000 }, (request, response) => {
+    request.resume().on('end', () => response.end(() => arrived++));
+  });
+  await once(receiver.listen({ port: 0, host: '127.0.0.1', backlog: 4096 }), 'listening');
+
+  const dataDir = mkdtempSync(join(tmpdir(), 'bmq-bench-'));
+  const adminKey = randomUUID();
+  const quiet = (): void => undefined;
+  const sandbox = await startSandbox({
+    port: 0,
+    dataDir,
+    adminKey,
+    consoleDir: dataDir,
+    log: { debug: quiet, info: quiet, warn: console.error, error: console.error },
+    instrument: {
+      clients(name, clients) {
+        if (name === 'deliver') meter(clients, () => usage);
+      },
+      handler: (name, handler) => async (event, context) => {
+        if (name !== 'deliver') return handler(event, context);
+        await rig.gate;
+        usage.invocations++;
+        return (rig.worker ?? handler)(event, context);
+      },
+    },
+  });
+
+  const api = new Api(sandbox.url, adminKey);
+  const rig: Rig = {
+    receiverUrl: `http://127.0.0.1:${(receiver.address() as AddressInfo).port}`,
+    async put(count) {
+      const DetailType = `order${puts++ % types}`;
+      const Entries = Array.from({ length: count }, () => ({
+        EventBusName: 'bmq',
+        Source: 'shop',
+        DetailType,
+        Detail: detail(published++, merchants),
+      }));
+      const { FailedEntryCount } = await sandbox.runtime.events.send(new PutEventsCommand({ Entries }));
+      if (FailedEntryCount) throw new Error('The bus refused an event');
+    },
+    async drain() {
+      await sandbox.aws.idle();
+      await waitFor('every delivery', () => arrived >= published);
+      if (arrived > published) throw new Error(`${arrived - published} deliveries came twice`);
+    },
+    async usageOf(work) {
+      usage = noUsage();
+      await work();
+      return usage;
+    },
+    async close() {
+      await api.close();
+      await sandbox.close();
+      receiver.close().closeAllConnections();
+      rmSync(dataDir, { recursive: true });
+    },
+  };
+  await inParallel(merchants, 8, (index) => api.addMerchant(`merchant-${index}`, rig.receiverUrl));
+  await api.addTypes(Object.fromEntries(Array.from({ length: types }, (_, index) => [`order${index}`, RULE])));
+  return rig;
+}
+
+/** The note is random, so compression cannot flatter the sizes. */
+function detail(n: number, merchants: number): string {
+  const event = (note: string): string =>
+    JSON.stringify({ merchantId: `merchant-${n % merchants}`, order: { id: n, total: 10.5, note } });
+  return event(randomBytes(EVENT_BYTES).toString('base64').slice(event('').length, EVENT_BYTES));
+}

@@ -1,0 +1,149 @@
+import { inParallel } from '../support/api.ts';
+import { percentile, type Row, report } from '../support/report.ts';
+import { bareWorker } from './bare-worker.ts';
+import { measureBundle } from './bundle.ts';
+import type { Usage } from './meter.ts';
+import { dollarsPerMillion, INVOCATION_SECONDS, MEMORY_GB } from './price.ts';
+import { type Rig, startRig } from './rig.ts';
+
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
+
+const FULL_BATCH = 10;
+const PRODUCERS = 4;
+const USUAL = { merchants: 100, types: 1 };
+
+const total = (usage: Usage, deliveries: number): number =>
+  Object.values(dollarsPerMillion(usage, deliveries)).reduce((a, b) => a + b);
+const atMost = (limit: number, value: number, text = String(limit)): Row['target'] => ({
+  text: `at most ${text}`,
+  met: value <= limit,
+});
+
+async function withRig<Result>(size: typeof USUAL, work: (rig: Rig) => Promise<Result>): Promise<Result> {
+  const rig = await startRig(size);
+  return work(rig).finally(rig.close);
+}
+
+/** Each batch is delivered before the next is published, so no batch finds its configuration in a cache. */
+function batchByBatch(rig: Rig, deliveries: number, batchSize: number): Promise<Usage> {
+  return rig.usageOf(() => inParallel(deliveries / batchSize, 1, () => rig.put(batchSize).then(rig.drain)));
+}
+
+const publish = (rig: Rig, events: number): Promise<void> =>
+  inParallel(events / FULL_BATCH, PRODUCERS, () => rig.put(FULL_BATCH));
+
+async function cost(): Promise<Row[]> {
+  const [full, single] = await withRig(
+    USUAL,
+    async (rig) => [await batchByBatch(rig, 3000, FULL_BATCH), await batchByBatch(rig, 500, 1)] as const,
+  );
+  const parts = Object.entries(dollarsPerMillion(full, 3000)).map(
+    ([service, dollars]) => `${service} $${dollars.toFixed(2)}`,
+  );
+  const calls = full.workerCalls / 3000;
+  return [
+    { figure: 'Worker’s AWS calls per delivery, full batches', measured: calls.toFixed(2), target: atMost(1.5, calls) },
+    {
+      figure: `Per million, full batches (${INVOCATION_SECONDS} s at ${MEMORY_GB} GB each)`,
+      measured: `$${total(full, 3000).toFixed(2)}: ${parts.join(', ')}`,
+      target: atMost(5, total(full, 3000), '$5'),
+    },
+    { figure: 'Per million, one message per batch', measured: `$${total(single, 500).toFixed(2)}` },
+  ];
+}
+
+/** From the first PutEvents until the last delivery is recorded. The two workers take turns, and the first turn warms up. */
+async function throughput(): Promise<Row[]> {
+  const events = 10_000;
+  const turns = await withRig(USUAL, async (rig) => {
+    const bare = bareWorker(rig.receiverUrl);
+    const perSecond = async (worker: Rig['worker']): Promise<number> => {
+      rig.worker = worker;
+      const from = performance.now();
+      await publish(rig, events).then(rig.drain);
+      return (events * 1000) / (performance.now() - from);
+    };
+    const results = [];
+    for (let turn = 0; turn < 4; turn++) results.push({ bare: await perSecond(bare), own: await perSecond(undefined) });
+    return results.slice(1);
+  });
+  const median = (worker: 'bare' | 'own'): number =>
+    Math.round(
+      percentile(
+        turns.map((turn) => turn[worker]),
+        0.5,
+      ),
+    );
+  const share = median('own') / median('bare');
+  const measured = `${Math.round(share * 100)}% (${median('own')} against ${median('bare')} a second)`;
+  return [{ figure: 'Throughput beside a bare worker', measured, target: { text: 'at least 40%', met: share >= 0.4 } }];
+}
+
+async function bundle(): Promise<Row[]> {
+  const { bytes, importMs, baselineMs } = await measureBundle();
+  const ratio = importMs / baselineMs;
+  return [
+    { figure: 'Deliver bundle', measured: `${(bytes / 1e6).toFixed(2)} MB`, target: atMost(1.2e6, bytes, '1.2 MB') },
+    {
+      figure: 'Its import time beside its SDK clients’ alone',
+      measured: `${ratio.toFixed(2)} times (${Math.round(importMs)} against ${Math.round(baselineMs)} ms)`,
+      target: atMost(1.3, ratio),
+    },
+  ];
+}
+
+function heapMb(): number {
+  if (!globalThis.gc) throw new Error('Run this with node --expose-gc');
+  globalThis.gc();
+  return process.memoryUsage().heapUsed / 1e6;
+}
+
+/** The heap is the whole process's, with up to 20 workers in it, once the queues are empty again. */
+function atScale(size: typeof USUAL, events: number, asBacklog: boolean): Promise<{ dollars: number; heapMb: number }> {
+  return withRig(size, async (rig) => {
+    const before = heapMb();
+    if (asBacklog) rig.gate = publish(rig, events);
+    const usage = await (asBacklog
+      ? rig.usageOf(async () => rig.gate?.then(rig.drain))
+      : batchByBatch(rig, events, FULL_BATCH));
+    return { dollars: total(usage, events), heapMb: heapMb() - before };
+  });
+}
+
+async function scale(): Promise<Row[]> {
+  const pairs = {
+    '1,000 to 10,000 merchants': (times: number) => atScale({ ...USUAL, merchants: 1000 * times }, 10_000, false),
+    '10 to 100 types': (times: number) => atScale({ ...USUAL, types: 10 * times }, 10_000, false),
+    'A backlog of 10,000 to 100,000': (times: number) => atScale(USUAL, 10_000 * times, true),
+  };
+  const rows: Row[] = [];
+  for (const [name, measure] of Object.entries(pairs)) {
+    const [small, large] = [await measure(1), await measure(10)];
+    const met = Math.abs(large.dollars / small.dollars - 1) <= 0.2;
+    rows.push(
+      {
+        figure: `${name}: per million`,
+        measured: `$${small.dollars.toFixed(2)} to $${large.dollars.toFixed(2)}`,
+        target: { text: 'within 20%', met },
+      },
+      {
+        figure: '… heap kept after the run',
+        measured: `${small.heapMb.toFixed(1)} to ${large.heapMb.toFixed(1)} MB`,
+        target: atMost(10, large.heapMb - small.heapMb, '10 MB more'),
+      },
+    );
+  }
+  return rows;
+}
+
+const PARTS = { cost, throughput, bundle, scale };
+const chosen = process.argv.slice(2);
+const unknown = chosen.find((name) => !(name in PARTS));
+if (unknown) throw new Error(`There is no part "${unknown}". The parts are ${Object.keys(PARTS).join(', ')}.`);
+
+const rows: Row[] = [];
+for (const [name, measure] of Object.entries(PARTS).filter(([name]) => chosen.length === 0 || chosen.includes(name))) {
+  console.error(`Measuring ${name}`);
+  rows.push(...(await measure()));
+}
+report(rows);
