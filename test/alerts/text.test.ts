@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { ALERT_KINDS, NOTICE_KINDS, newAlert } from '../../shared/domain/alerts/alert.ts';
+import { ALERT_KINDS, NOTICE_KINDS } from '../../shared/domain/alerts/alert.ts';
+import { newAlert } from '../../shared/domain/alerts/lifecycle.ts';
 import { noticeText } from '../../shared/domain/alerts/text.ts';
 
 /** The printable ASCII that GSM-7 holds in one place: all but the backtick and those that take an escape. */

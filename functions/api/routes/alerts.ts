@@ -8,9 +8,9 @@ import {
 import { muteSchema } from '../../../shared/api/merchants.ts';
 import { AlertStore, lookAt } from '../../../shared/aws/alerts/alert-store.ts';
 import { SmsBudget } from '../../../shared/aws/alerts/sms-budget.ts';
-import { type Alert, newAlert, PLATFORM } from '../../../shared/domain/alerts/alert.ts';
+import { type Alert, PLATFORM } from '../../../shared/domain/alerts/alert.ts';
 import { recipients } from '../../../shared/domain/alerts/audience.ts';
-import { withNotice } from '../../../shared/domain/alerts/lifecycle.ts';
+import { newAlert, withNotice } from '../../../shared/domain/alerts/lifecycle.ts';
 import { isMuted, type Mute } from '../../../shared/domain/merchant.ts';
 import { MINUTE_MS, SECOND_MS } from '../../../shared/domain/time.ts';
 import { alertView } from '../alert-view.ts';

@@ -47,7 +47,7 @@ export function diagnosticsRoutes(services: Services): Route[] {
         for (const { condition } of ranked) totals[condition]++;
 
         const page = ranked.slice(start, start + limit);
-        const config = await services.config(...page.map((each) => each.merchantId));
+        const config = await services.config(...page.map(({ counted }) => counted.merchantId));
         const items = page.map((each) => diagnosticView(each, config, services.now()));
         const nextCursor = start + limit < ranked.length ? String(start + limit) : null;
         return { body: { items, nextCursor, from: isoTime(from), to: isoTime(to), totals } };
@@ -94,17 +94,19 @@ export function diagnosticsRoutes(services: Services): Route[] {
   ];
 }
 
-function diagnosticView(ranked: Ranked, config: Config, now: number): Diagnostic {
-  const { histogram, lastError, ...counted } = ranked;
-  const { merchantId, messageType, endpointId } = ranked;
+function diagnosticView({ counted, condition, p99Ms }: Ranked, config: Config, now: number): Diagnostic {
+  const { histogram, lastError, ...figures } = counted;
+  const { merchantId, messageType, endpointId } = counted;
   const merchant = config.merchant(merchantId);
   const type = config.catalog.type(messageType);
   const health = config.health(merchantId);
   const entry = endpointHealth(health, endpointId);
   return {
-    ...counted,
+    ...figures,
+    condition,
     merchantName: merchant?.name,
-    p50Ms: percentileMs(ranked, 0.5) ?? 0,
+    p50Ms: percentileMs(counted, 0.5) ?? 0,
+    p99Ms,
     lastError: lastError?.error ?? null,
     lastErrorAt: optionalTime(lastError?.at) ?? null,
     degraded: !!merchant && !!type && isDegraded(merchant, health, type, now),

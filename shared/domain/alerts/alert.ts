@@ -1,4 +1,3 @@
-import { digest } from '../digest.ts';
 import type { Mute } from '../merchant.ts';
 
 export const ALERT_KINDS = [
@@ -110,11 +109,6 @@ export interface Alert extends Subject {
   readonly told: readonly string[];
   /** When a control message that was sent for it comes due. */
   readonly wakeAt?: number | undefined;
-}
-
-export function newAlert({ scope, name }: Subject, trouble: Trouble, now: number): Alert {
-  const id = `alr_${String(now).padStart(13, '0')}_${digest([scope, name], 12)}`;
-  return { scope, name, id, trouble, openedAt: now, announceAt: now, announcements: [], notices: [], told: [] };
 }
 
 export function sendsOf({ notices }: Alert): Send[] {

@@ -1,10 +1,10 @@
+import { digest } from '../digest.ts';
 import { isMuted } from '../merchant.ts';
 import type { Settings } from '../settings.ts';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../time.ts';
 import {
   type Alert,
   type Notice,
-  newAlert,
   type Recipient,
   type Resolution,
   type Send,
@@ -28,6 +28,11 @@ const AFTER_ENABLING_MS = 4 * SECOND_MS;
 const MAX_NOTICES = 6;
 /** Whatever the cooldown, or a busy endpoint would be reminded of as fast as SNS answers. */
 const MIN_REMINDER_GAP_MS = 5 * SECOND_MS;
+
+export function newAlert({ scope, name }: Subject, trouble: Trouble, now: number): Alert {
+  const id = `alr_${String(now).padStart(13, '0')}_${digest([scope, name], 12)}`;
+  return { scope, name, id, trouble, openedAt: now, announceAt: now, announcements: [], notices: [], told: [] };
+}
 
 /** The subject's alert as it should be now, with every notice that is owed. Doing it twice changes nothing. */
 export function advanceAlert(

@@ -15,7 +15,7 @@ export type Rejections = Pick<Samples['rejections'][number], 'count' | 'lastReas
 /** Columns of plain values, which compress well and parse several times faster than an object per counter. */
 export interface PackedCounts {
   readonly keys: string[];
-  /** For each key: attempts, failures, slow, the number of buckets in use, then each bucket and its count. */
+  /** For each key: attempts, failures, slow, its first bucket in use and the one past its last, then their counts. */
   readonly numbers: number[];
   readonly errors: [key: string, at: number, error: string][];
   readonly rejections: [messageType: string, Rejections][];
@@ -43,7 +43,7 @@ export class Counts {
       counter.attempts += next();
       counter.failures += next();
       counter.slow += next();
-      for (let left = next(); left > 0; left--) addToBucket(counter, next(), next());
+      for (let bucket = next(), end = next(); bucket < end; bucket++) addToBucket(counter, bucket, next());
     }
     for (const [key, at, error] of errors) noteError(this.#counter(key), { at, error });
     for (const [messageType, rejected] of rejections) this.#reject(messageType, rejected);
@@ -54,9 +54,10 @@ export class Counts {
     // Sorted, neighbouring keys share most of their text.
     for (const key of [...this.#counters.keys()].sort()) {
       const { attempts, failures, slow, histogram, lastError } = this.#counter(key);
-      const buckets = histogram.flatMap((count, bucket) => [bucket, count]);
+      const first = Math.max(histogram.findIndex(Boolean), 0);
       packed.keys.push(key);
-      packed.numbers.push(attempts, failures, slow, buckets.length / 2, ...buckets);
+      packed.numbers.push(attempts, failures, slow, first, histogram.length);
+      for (const count of histogram.slice(first)) packed.numbers.push(count ?? 0);
       if (lastError) packed.errors.push([key, lastError.at, lastError.error]);
     }
     return packed;

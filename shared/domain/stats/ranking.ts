@@ -3,7 +3,8 @@ import { type Counter, type Interface, percentileMs } from './counts.ts';
 /** Worst first. */
 export const CONDITIONS = ['failing', 'slow', 'healthy'] as const;
 
-export interface Ranked extends Interface, Counter {
+export interface Ranked {
+  readonly counted: Interface & Counter;
   readonly condition: (typeof CONDITIONS)[number];
   readonly p99Ms: number;
 }
@@ -13,17 +14,19 @@ export interface Ranked extends Interface, Counter {
  * fails once in a thousand.
  */
 export function worstFirst(interfaces: readonly (Interface & Counter)[]): Ranked[] {
-  const scored = interfaces.map((each) => {
-    const condition = each.failures > 0 ? 'failing' : each.slow > 0 ? 'slow' : 'healthy';
-    const ranked: Ranked = { ...each, condition, p99Ms: percentileMs(each, 0.99) ?? 0 };
-    const weight = (each.failures || each.slow) ** 2 / each.attempts;
-    const name = `${each.merchantId} ${each.messageType} ${each.endpointId}`;
-    return { ranked, group: CONDITIONS.indexOf(condition), weight, name };
+  const scored = interfaces.map((counted) => {
+    const { attempts, failures, slow, merchantId, messageType, endpointId } = counted;
+    const condition: Ranked['condition'] = failures > 0 ? 'failing' : slow > 0 ? 'slow' : 'healthy';
+    return {
+      counted,
+      condition,
+      p99Ms: percentileMs(counted, 0.99) ?? 0,
+      group: CONDITIONS.indexOf(condition),
+      weight: (failures || slow) ** 2 / attempts,
+      name: `${merchantId} ${messageType} ${endpointId}`,
+    };
   });
-  return scored
-    .sort(
-      (a, b) =>
-        a.group - b.group || b.weight - a.weight || b.ranked.p99Ms - a.ranked.p99Ms || (a.name < b.name ? -1 : 1),
-    )
-    .map(({ ranked }) => ranked);
+  return scored.sort(
+    (a, b) => a.group - b.group || b.weight - a.weight || b.p99Ms - a.p99Ms || (a.name < b.name ? -1 : 1),
+  );
 }
