@@ -4,6 +4,8 @@ import { auditRoutes } from './routes/audit.ts';
 import { degradationRoutes } from './routes/degradation.ts';
 import { deliveryRoutes } from './routes/deliveries.ts';
 import { diagnosticsRoutes } from './routes/diagnostics.ts';
+import { doctorRoutes } from './routes/doctor.ts';
+import { dryRunRoutes } from './routes/dry-run.ts';
 import { endpointTestRoutes } from './routes/endpoint-test.ts';
 import { endpointRoutes } from './routes/endpoints.ts';
 import { eventRoutes } from './routes/events.ts';
@@ -34,6 +36,8 @@ export const ROUTE_FILES: readonly ((services: Services) => Route[])[] = [
   keptRoutes,
   diagnosticsRoutes,
   alertRoutes,
+  dryRunRoutes,
+  doctorRoutes,
   settingsRoutes,
   keyRoutes,
   auditRoutes,

@@ -1,0 +1,81 @@
+import { GetAccountSettingsCommand } from '@aws-sdk/client-lambda';
+import { GetSMSAttributesCommand, GetSMSSandboxAccountStatusCommand } from '@aws-sdk/client-sns';
+import { type Finding, findingsSchema, type Verdict } from '../../../shared/api/doctor.ts';
+import { ADMIN, type Route, route } from '../http/route.ts';
+import type { ApiRuntime } from '../runtime.ts';
+import type { Services } from '../services.ts';
+
+/** What AWS gives an account that has asked for no more. */
+const FIRST_SMS_LIMIT_USD = 1;
+/** Three message types at their default concurrency, with some left for the API and the control function. */
+const LEAST_CONCURRENCY = 100;
+
+export function doctorRoutes({ runtime }: Services): Route[] {
+  /** The error's message stays in the log: it can name the account's resources. */
+  async function finding(check: string, byHand: string, ask: typeof smsSandbox): Promise<Finding> {
+    const unknown = (detail: string): Verdict => ({ status: 'unknown', detail, advice: `Look it up: aws ${byHand}` });
+    const verdict = await ask(runtime).catch((error: Error) => {
+      runtime.log.warn('A check of the account failed', { check, error });
+      return unknown(`The call to AWS failed with ${error.name}. The log of the API function has the cause.`);
+    });
+    return { check, ...(verdict ?? unknown('AWS answered without a value.')) };
+  }
+
+  return [
+    route({
+      id: 'checkAccount',
+      method: 'GET',
+      path: '/v1/doctor',
+      summary: 'Asks AWS about the SMS sandbox, the SMS spend limit and the Lambda concurrency quota',
+      roles: ADMIN,
+      response: findingsSchema,
+      async handle() {
+        const findings = await Promise.all([
+          finding('sms-sandbox', 'sns get-sms-sandbox-account-status', smsSandbox),
+          finding('sms-spend-limit', 'pinpoint-sms-voice-v2 describe-spend-limits', smsSpendLimit),
+          finding('lambda-concurrency', 'lambda get-account-settings', lambdaConcurrency),
+        ]);
+        return { body: { findings } };
+      },
+    }),
+  ];
+}
+
+async function smsSandbox({ sns }: ApiRuntime): Promise<Verdict | undefined> {
+  const { IsInSandbox } = await sns.send(new GetSMSSandboxAccountStatusCommand({}));
+  if (IsInSandbox === undefined) return undefined;
+  if (!IsInSandbox) return { status: 'ok', detail: 'The account is out of the SMS sandbox.' };
+  return {
+    status: 'warning',
+    detail: 'The account is in the SMS sandbox, so alerts reach only verified phones.',
+    advice: "In the SNS console, under Text messaging, verify your engineers' phones and ask to exit the sandbox.",
+  };
+}
+
+async function smsSpendLimit({ sns }: ApiRuntime): Promise<Verdict> {
+  const { attributes } = await sns.send(new GetSMSAttributesCommand({ attributes: ['MonthlySpendLimit'] }));
+  const limit = attributes?.MonthlySpendLimit;
+  if (Number(limit) > FIRST_SMS_LIMIT_USD) return { status: 'ok', detail: `SMS may cost ${limit} USD a month.` };
+  return {
+    status: 'warning',
+    detail: limit
+      ? `SMS stop once they have cost ${limit} USD in a month.`
+      : `No limit is set, so the account's quota applies, which starts at ${FIRST_SMS_LIMIT_USD} USD a month.`,
+    advice:
+      'Ask AWS Support for a higher SMS spending quota, then run: ' +
+      'aws sns set-sms-attributes --attributes MonthlySpendLimit=AMOUNT',
+  };
+}
+
+async function lambdaConcurrency({ lambda }: ApiRuntime): Promise<Verdict | undefined> {
+  const { AccountLimit: limit } = await lambda.send(new GetAccountSettingsCommand({}));
+  const usable = limit?.UnreservedConcurrentExecutions ?? limit?.ConcurrentExecutions;
+  if (usable === undefined) return undefined;
+  const detail = `Lambda may run ${usable} unreserved executions at once.`;
+  if (usable >= LEAST_CONCURRENCY) return { status: 'ok', detail };
+  return {
+    status: 'warning',
+    detail: `${detail} Slow merchants can take them all, and so hold up the others and the API.`,
+    advice: 'In Service Quotas, under AWS Lambda, ask for 1,000 "Concurrent executions".',
+  };
+}

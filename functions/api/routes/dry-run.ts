@@ -1,0 +1,86 @@
+import {
+  type BusRule,
+  busRuleId,
+  type EndpointOutcome,
+  endpointsPreviewRequestSchema,
+  endpointsPreviewSchema,
+  quotaSchema,
+} from '../../../shared/api/dry-run.ts';
+import { type EndpointRequest, MAX_ENDPOINTS } from '../../../shared/api/endpoints.ts';
+import { MAX_MERCHANT_BYTES } from '../../../shared/api/merchants.ts';
+import { exceedsBytes } from '../../../shared/domain/json/limits.ts';
+import { stringifyPlain } from '../../../shared/domain/json/plain.ts';
+import type { Endpoint } from '../../../shared/domain/merchant.ts';
+import { changesOf } from '../changes.ts';
+import { ApiError } from '../http/problem.ts';
+import { ADMIN, type Route, route } from '../http/route.ts';
+import { revisedEndpoint } from '../merchants/revise-endpoint.ts';
+import type { Services } from '../services.ts';
+
+/** What a client needs in order to find every refusal in a large change before it writes any of it. */
+export function dryRunRoutes(services: Services): Route[] {
+  const { merchants, runtime } = services;
+
+  /** Leaves the revised endpoint in `own`, where it counts against the limits of those that follow. */
+  function tryPut(own: Map<string, Endpoint>, id: string, request: EndpointRequest): EndpointOutcome {
+    try {
+      const current = own.get(id);
+      const next = revisedEndpoint(id, current, request, runtime.stack.addressPolicy, services.now());
+      own.set(id, next);
+      const changes = changesOf(current, next).flatMap(({ field }) => (field === 'oldSecrets' ? [] : field));
+      if (own.size <= MAX_ENDPOINTS && !exceedsBytes(stringifyPlain([...own.values()]), MAX_MERCHANT_BYTES)) {
+        return { changes, errors: [] };
+      }
+      const message = `a merchant may have ${MAX_ENDPOINTS} endpoints, of ${MAX_MERCHANT_BYTES / 1024} KiB in all`;
+      return { changes: [], errors: [{ field: '', message }] };
+    } catch (error) {
+      if (error instanceof ApiError) return { changes: [], errors: error.problem.errors };
+      throw error;
+    }
+  }
+
+  return [
+    route({
+      id: 'previewEndpoints',
+      method: 'POST',
+      path: '/v1/endpoints/preview',
+      summary: 'Says what a PUT of each endpoint would change or be refused for, and stores nothing',
+      roles: ADMIN,
+      audited: false,
+      body: endpointsPreviewRequestSchema,
+      response: endpointsPreviewSchema,
+      async handle({ body: { endpoints } }) {
+        const stored = await merchants.getMany([...new Set(endpoints.map(({ merchantId }) => merchantId))]);
+        const owned = new Map(stored.map(({ id, endpoints }) => [id, new Map(endpoints.map((one) => [one.id, one]))]));
+        const items = endpoints.map(({ merchantId, endpointId, endpoint }) => {
+          const own = owned.get(merchantId) ?? new Map<string, Endpoint>();
+          owned.set(merchantId, own);
+          return tryPut(own, endpointId, endpoint);
+        });
+        return { body: { items } };
+      },
+    }),
+    route({
+      id: 'getQuota',
+      method: 'GET',
+      path: '/v1/quota',
+      summary: 'Gives the EventBridge rules that bmq uses, and how many it may',
+      roles: ADMIN,
+      response: quotaSchema,
+      handle: async () => ({ body: { maxRules: runtime.stack.maxRules, rules: await rulesInUse(services) } }),
+    }),
+  ];
+}
+
+async function rulesInUse(services: Services): Promise<BusRule[]> {
+  const { content } = (await services.config()).catalog;
+  const listed = await services.merchants.getMany(content.accounts.map(({ merchantId }) => merchantId));
+  const rules = [
+    ...content.types
+      .filter(({ deletedAt }) => deletedAt === undefined)
+      .map(({ name, definition }): BusRule => ({ kind: 'type', owner: name, topic: definition.topic })),
+    ...listed.filter(({ tier }) => tier === 'key').map(({ id }): BusRule => ({ kind: 'account', owner: id })),
+    ...content.channels.flatMap(({ kind, owner, routes }) => routes.map(({ topic }) => ({ kind, owner, topic }))),
+  ];
+  return [...new Map(rules.map((rule) => [busRuleId(rule), rule])).values()];
+}

@@ -1,0 +1,16 @@
+import { z } from 'zod';
+
+/** The throw-away message type of `bmq doctor`. One name for all runs, since a deleted type stays in the table. */
+export const CANARY_TYPE = 'bmq.doctor';
+
+const findingSchema = z.object({
+  check: z.string(),
+  status: z.enum(['ok', 'warning', 'failed', 'unknown']),
+  detail: z.string(),
+  advice: z.string().optional().meta({ description: 'What to do, unless the status is ok' }),
+});
+
+export const findingsSchema = z.object({ findings: z.array(findingSchema) });
+
+export type Finding = z.infer<typeof findingSchema>;
+export type Verdict = Omit<Finding, 'check'>;
