@@ -1,0 +1,15 @@
+import type { Session } from '../api-client.ts';
+import { EXIT, type ExitCode } from '../failure.ts';
+import { readText } from '../input.ts';
+import { readDeployed } from '../sync/deployed.ts';
+import { type SyncOptions, sync } from '../sync/sync.ts';
+import { readConfig } from './config-file.ts';
+
+export async function apply(session: Session, options: SyncOptions, file: string): Promise<ExitCode> {
+  const { api, terminal, io } = session;
+  const { wishes, faults } = readConfig(await readText(file, io), io.env);
+  const deployed = await readDeployed(api, { withMerchants: wishes.merchants !== undefined });
+  const { value, lines, failed } = await sync(session, { wishes, faults, deployed }, options);
+  terminal.result(value, lines);
+  return failed ? EXIT.failed : EXIT.ok;
+}

@@ -1,0 +1,65 @@
+import pMap from 'p-map';
+import type { TestResult } from '../../shared/api/endpoints.ts';
+import { CONCURRENCY, Refusal, refusalOnly, type Session } from '../api-client.ts';
+import { badInput, counted, EXIT, type ExitCode, Failure } from '../failure.ts';
+import { readText } from '../input.ts';
+import { endpointPath, readDeployed } from '../sync/deployed.ts';
+import { endpointsOf, type SyncOptions, sync } from '../sync/sync.ts';
+import type { Wishes } from '../sync/wishes.ts';
+import { table } from '../terminal.ts';
+import { mergeRows } from './merge-rows.ts';
+import { soundRows } from './rows.ts';
+import { readSheet } from './sheet.ts';
+
+interface ImportOptions extends SyncOptions {
+  readonly test?: boolean;
+}
+
+type Tested = { merchantId: string; endpointId: string } & Pick<TestResult, 'success' | 'error'> &
+  Partial<Pick<TestResult, 'httpStatus' | 'latencyMs'>>;
+
+export async function importMerchants(session: Session, options: ImportOptions, file: string): Promise<ExitCode> {
+  const { api, terminal, io } = session;
+  if (options.test && options.dryRun) throw new Failure(EXIT.badInput, 'A dry run makes no endpoints for --test.');
+  const sheet = readSheet(await readText(file, io));
+  const { faults, warnings } = sheet;
+  if (sheet.rows.length + faults.length === 0) throw badInput([{ message: 'there are no rows below the header' }]);
+  const rows = soundRows(sheet);
+  for (const warning of warnings) terminal.fault(warning);
+
+  const deployed = await readDeployed(api);
+  const wishes = { types: undefined, merchants: mergeRows(rows, deployed, faults) };
+  const { value, lines, failed } = await sync(session, { wishes, faults, deployed }, options);
+  const tests = options.test ? await testEndpoints(session, wishes) : undefined;
+  terminal.result({ ...value, warnings, tests }, [
+    ...(options.dryRun ? lines : lines.slice(-1)),
+    ...(tests ? tabulated(tests) : []),
+  ]);
+  return failed || tests?.some(({ success }) => !success) ? EXIT.failed : EXIT.ok;
+}
+
+function testEndpoints({ api, terminal }: Session, wishes: Wishes): Promise<Tested[]> {
+  const endpoints = endpointsOf(wishes);
+  const count = terminal.counter('Tested', endpoints.length);
+  const test = async ({ merchantId, wish: { id: endpointId } }: (typeof endpoints)[number]): Promise<Tested> => {
+    const answer = await api
+      .call<TestResult>('POST', `${endpointPath(merchantId, endpointId)}/test`)
+      .catch(refusalOnly);
+    count();
+    if (answer instanceof Refusal) return { merchantId, endpointId, success: false, error: answer.message };
+    const { success, httpStatus, latencyMs, error } = answer;
+    return { merchantId, endpointId, success, httpStatus, latencyMs, error };
+  };
+  return pMap(endpoints, test, { concurrency: CONCURRENCY });
+}
+
+function tabulated(tests: readonly Tested[]): string[] {
+  const rows = tests.map(({ merchantId, endpointId, success, httpStatus, latencyMs, error }) =>
+    [merchantId, endpointId, success ? 'ok' : 'FAILED', httpStatus ?? '-', latencyMs ?? '-', error ?? ''].map(String),
+  );
+  return [
+    '',
+    ...table([['Merchant', 'Endpoint', 'Result', 'HTTP', 'ms', 'Error'], ...rows]),
+    `${tests.filter(({ success }) => success).length} of ${counted(tests.length, 'endpoint')} took the sample.`,
+  ];
+}

@@ -1,0 +1,94 @@
+import { Command, CommanderError, InvalidArgumentError } from 'commander';
+import { ApiClient, type Session } from './api-client.ts';
+import { apply } from './config/apply.ts';
+import { exportConfig } from './config/export.ts';
+import { devCommand } from './dev.ts';
+import { doctor } from './doctor/doctor.ts';
+import { EXIT, type ExitCode, Failure } from './failure.ts';
+import { importMerchants } from './import/import.ts';
+import { publish } from './publish/publish.ts';
+import { type Io, Terminal } from './terminal.ts';
+
+const HELP = `
+Environment:
+  BMQ_URL  the API's address, with its stage if it has one
+  BMQ_KEY  an admin key; for publish, a publisher key will do
+
+Exit codes:
+  0  done
+  1  some of the work failed
+  2  bad arguments or input; nothing was written
+  3  the API cannot be reached, or refuses the key`;
+
+const DEFAULT_WAIT_SECONDS = 300;
+
+/** Runs one command line, and answers with its exit code. */
+export async function run(args: readonly string[], io: Io): Promise<ExitCode> {
+  const terminal = new Terminal(io, args.includes('--json'));
+  let exitCode: ExitCode = EXIT.ok;
+
+  const program = new Command('bmq')
+    .description("Delivers a platform's business events to its merchants' HTTP endpoints")
+    .configureOutput({ writeOut: (text) => io.stdout.write(text), writeErr: (text) => io.stderr.write(text) })
+    .addHelpText('after', HELP)
+    .exitOverride();
+  program.addCommand(devCommand().copyInheritedSettings(program));
+
+  function command<Options>(
+    usage: string,
+    description: string,
+    act: (session: Session, options: Options, file: string) => Promise<ExitCode>,
+  ): Command {
+    const added = program.command(usage).description(description).addHelpText('after', HELP);
+    return added.option('--json', 'print the result as JSON').action(async () => {
+      const session = { api: new ApiClient(io, terminal), terminal, io };
+      exitCode = await act(session, added.opts() as Options, added.args[0] ?? '');
+    });
+  }
+
+  syncing(command('apply <file>', 'make message types, merchants and endpoints match a YAML or JSON file', apply))
+    .option('--prune', 'delete what a list in the file leaves out')
+    .option('--wait <seconds>', 'how long types may take to turn active', parseSeconds, DEFAULT_WAIT_SECONDS);
+  command('export', 'print the file for apply, as YAML and without secrets', exportConfig);
+  syncing(command('import <file>', 'add or update merchants and their endpoints from a CSV file', importMerchants))
+    .option('--test', 'send each endpoint a signed sample, and tabulate the results')
+    .addHelpText('after', '\nColumns: merchantId, and any of name, tier, phones, url, messageTypes and endpointId');
+  command('publish [file]', 'publish one event, or a JSON Lines file of {topic, merchantId, id?, data}', publish)
+    .option('--topic <topic>', 'of the event, or of lines that name none')
+    .option('--merchant <id>', 'of the event, or of lines that name none')
+    .option('--data <json>', 'publish one event with this data')
+    .option('--id <id>', 'of that one event; the same id again is not delivered again')
+    .option('--source <name>', "goes into the ids made for lines without one (default: the file's name)");
+  command('doctor', "send a canary through a deployment, and check its account's limits", doctor).option(
+    '--wait <seconds>',
+    'how long the canary may take',
+    parseSeconds,
+    DEFAULT_WAIT_SECONDS,
+  );
+
+  try {
+    await program.parseAsync(args, { from: 'user' });
+    return exitCode;
+  } catch (error) {
+    const { message } = error as Error;
+    const isUsage = error instanceof CommanderError;
+    if (isUsage && error.exitCode === 0) return EXIT.ok;
+    const failure = error instanceof Failure ? error : new Failure(isUsage ? EXIT.badInput : EXIT.failed, message);
+    for (const fault of failure.faults) terminal.fault(fault);
+    if (!isUsage) terminal.say(message);
+    terminal.result({ error: message, errors: failure.faults }, []);
+    return failure.exitCode;
+  }
+}
+
+function syncing(command: Command): Command {
+  return command
+    .option('--dry-run', 'check the file and show the difference, but write nothing')
+    .option('--secrets-out <file>', "add the endpoints' signing secrets to a CSV file that only you can read")
+    .option('--allow-unknown-types', 'let endpoints subscribe to message types that do not exist yet');
+}
+
+function parseSeconds(text: string): number {
+  if (!/^\d{1,5}$/.test(text)) throw new InvalidArgumentError('It must be a whole number of seconds.');
+  return Number(text);
+}

@@ -1,0 +1,75 @@
+import pMap from 'p-map';
+import { CONCURRENCY, Refusal, refusalOnly, type Session } from '../api-client.ts';
+import type { Fault } from '../failure.ts';
+import { endpointPath, merchantBody, merchantPath, typeBody, typePath } from './deployed.ts';
+import { previewEndpoints } from './preflight.ts';
+import { differences, nameOf, type Step } from './steps.ts';
+import type { Wish } from './wishes.ts';
+
+const CONFLICT = 'someone changed it after this command read it, so it was left alone. Run the command again';
+
+/** Makes each write only if its resource is still as it was read. A refusal does not stop the other merchants. */
+export class Writer {
+  readonly done = new Set<Step>();
+  readonly faults: Fault[] = [];
+  /** By the endpoint's wish. */
+  readonly newSecrets = new Map<Wish<object>, string>();
+  readonly #count: () => void;
+
+  constructor(
+    private readonly session: Session,
+    total: number,
+  ) {
+    this.#count = session.terminal.counter('Wrote', total);
+  }
+
+  /** One merchant's steps go in order, since they share an item in the table. */
+  async write(steps: readonly Step[]): Promise<void> {
+    const groups = new Map<string, Step[]>();
+    for (const step of steps) {
+      const owner = step.merchantId ?? step.id;
+      groups.set(owner, [...(groups.get(owner) ?? []), step]);
+    }
+    const inOrder = async (group: Step[]): Promise<void> => {
+      for (const step of group) if (!(await this.#take(step))) return;
+    };
+    await pMap(groups.values(), inOrder, { concurrency: CONCURRENCY });
+  }
+
+  async #take(step: Step): Promise<boolean> {
+    const { wish, version } = step;
+    const condition = version === undefined ? ['if-none-match', '*'] : ['if-match', `"${version}"`];
+    const answer = await this.session.api
+      .call<{ secret?: string }>(wish ? 'PUT' : 'DELETE', pathOf(step), wish?.body, Object.fromEntries([condition]))
+      .catch(refusalOnly);
+    this.#count();
+    if (!(answer instanceof Refusal)) {
+      if (wish && answer.secret) this.newSecrets.set(wish, answer.secret);
+    } else if (!(await this.#isSoAlready(step, answer.problem.status))) {
+      const message = answer.problem.status === 412 ? CONFLICT : answer.message;
+      this.faults.push({ line: wish?.lineOf(), field: nameOf(step), message });
+      return false;
+    }
+    this.done.add(step);
+    return true;
+  }
+
+  /** A write whose answer was lost is sent again, and then fails its own condition. */
+  async #isSoAlready(step: Step, status: number): Promise<boolean> {
+    const { api } = this.session;
+    const { kind, merchantId, wish } = step;
+    if (!wish || status !== 412) return !wish && status === 404;
+    if (merchantId) {
+      const [outcome] = await previewEndpoints(api, [{ merchantId, wish }]);
+      return outcome?.changes.length === 0 && outcome.errors.length === 0;
+    }
+    const view = await api.call<never>('GET', pathOf(step)).catch(refusalOnly);
+    const bodyOf = kind === 'merchant' ? merchantBody : typeBody;
+    return !(view instanceof Refusal) && differences(bodyOf(view), wish.body).length === 0;
+  }
+}
+
+function pathOf({ kind, merchantId, id }: Step): string {
+  if (merchantId) return endpointPath(merchantId, id);
+  return kind === 'merchant' ? merchantPath(id) : typePath(id);
+}

@@ -1,0 +1,142 @@
+import { readFileSync, statSync, symlinkSync, truncateSync } from 'node:fs';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { placesOf, savedSecrets, useCli } from './support.ts';
+
+const h = useCli({ stack: { maxRules: 3 } });
+const HEADER = 'merchantId,name,tier,phones,url,messageTypes';
+const URL = 'http://127.0.0.1:9';
+const load = (content, flags = [], options = {}) => h.bmq(['import', h.file(content), '--json', ...flags], options);
+const sheet = (...rows) => [HEADER, ...rows].join('\n');
+const secretOf = async (id, endpoint = 'main') =>
+  (await h.ok('GET', `/v1/merchants/${id}/endpoints/${endpoint}/secret`)).secret;
+
+beforeAll(() => Promise.all([h.addType('paid'), h.addType('sent')]));
+
+describe('a sheet as people save it', () => {
+  const row = ['007', '面包房', 'regular', '+8613800138000|+14155550123', `${URL}/a`, 'paid sent'];
+  const clean = sheet(row.join(','));
+
+  it.each([
+    ['a byte-order mark and CRLF', `\uFEFF${clean.replaceAll('\n', '\r\n')}\r\n`],
+    ['semicolons', `sep=;\n${clean.replaceAll(',', ';')}`],
+    ['tabs', clean.replaceAll(',', '\t')],
+    ['a title and empty rows', `Merchants, "all" of them\n,,\n\n${clean.replace('\n', '\n,,,,,\n\n')}\n,,,,,`],
+    ['other spellings of the headings', `Merchant ID, NAME ,Tier,phone,URL,message_types,Notes\n${row},x`],
+    ['cells as typed', sheet(`="007", 面包房 ,Regular,"'+86 138 0013 8000，+1 (415) 555-0123",${URL}/a,"paid,\nsent"`)],
+    ['a row given twice', sheet(row.join(), row.join())],
+  ])('gives the same result with %s', async (_, content) => {
+    const expected = (await load(clean, ['--dry-run'])).json.changes;
+    expect(expected.map(({ id }) => id)).toEqual(['007', 'main']);
+    expect((await load(content, ['--dry-run'])).json.changes).toEqual(expected);
+  });
+
+  it.each([
+    ['UTF-16', Buffer.from(`\uFEFF${clean}`, 'utf16le'), /Line 1: this is not UTF-8/],
+    ['GBK', Buffer.from(sheet('a', 'b,\xc3\xe6\xb0\xfc'), 'latin1'), /Line 3: this is not UTF-8.*CSV UTF-8/],
+    ['no header', row.join(), /no header with merchantId/],
+    ['no rows', HEADER, /no rows/],
+    ['an open quote', sheet('a', 'b,"Open', 'c'), /Line 3: a quote/],
+    ['a rounded id', sheet('2.4E+18'), /Line 2: merchantId: a spreadsheet .*2\.4E\+18/],
+    ['a phone made a number', sheet('a,,,8.6138E+12'), /Line 2: phones: .*spreadsheet/],
+    ['a phone without its plus', sheet('a,,,8613800138000'), /Line 2: phones: .*spreadsheet/],
+  ])('is refused with %s', async (_, content, message) => {
+    expect(await load(content)).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
+  });
+});
+
+describe('import', () => {
+  it('reports every bad row with its line, and writes nothing', async () => {
+    const result = await load(
+      sheet(
+        `good,"Two\nlines",key,,${URL},paid`,
+        'b,,gold,+1 23',
+        'c,,,,ftp://127.0.0.1,paid',
+        `d,,,,${URL},piad`,
+        'good,Another name',
+        `good,,,,${URL}/,sent`,
+        'e,,key',
+        `f,,,,${URL},paid,sent`,
+        `g,,,,${URL}`,
+        'h\u001b[2J',
+        ...Array.from({ length: 21 }, (_, n) => `many,,,,${URL}/${n},paid`),
+      ),
+    );
+    expect(placesOf(result).join(', ')).toBe(
+      '4 tier, 4 phones, 5 url, 6 messageTypes, 7 name, 8 messageTypes, 9 tier, 10, 11 messageTypes, 12 merchantId, 33',
+    );
+    expect(result.stderr).not.toContain('\u001b');
+    expect(await h.list('/v1/merchants')).toEqual([]);
+  });
+
+  it('keeps secrets and what the file leaves out, even when the URL changes', async () => {
+    const { secret } = await h.addMerchant('kept', {
+      types: ['paid'],
+      merchant: { name: 'Kept', phones: ['+14155550123'] },
+      endpoint: { headers: { 'x-key': 'k' }, rateLimitPerSecond: 5 },
+    });
+    expect((await load(`merchantId,name,url\nkept,,${URL}/new`)).json).toMatchObject({ created: 0, updated: 1 });
+    expect(await h.ok('GET', '/v1/merchants/kept')).toMatchObject({ name: 'Kept', phones: ['+14155550123'] });
+    expect(await h.ok('GET', '/v1/merchants/kept/endpoints/main')).toMatchObject({
+      url: `${URL}/new`,
+      messageTypes: ['paid'],
+      headers: { 'x-key': 'k' },
+      rateLimitPerSecond: 5,
+    });
+    expect(await secretOf('kept')).toBe(secret);
+  });
+
+  it('gives each URL an endpoint, in any order of rows, and asks where it cannot tell which has moved', async () => {
+    const rows = (...paths) => sheet(...paths.map((path) => `two,,,,${URL}/${path},paid`));
+    expect((await load(rows('a', 'b'))).json.created).toBe(3);
+    expect((await load(rows('b', 'a'))).json.changes).toEqual([]);
+    expect((await load(rows('c', 'a'))).json).toMatchObject({ created: 0, updated: 1 });
+    expect((await load(rows('x', 'y'))).stderr).toMatch(/Line 2: url: .*endpointId/);
+    expect((await load(`merchantId,endpointId,url\ntwo,main,${URL}/x`)).json.updated).toBe(1);
+  });
+
+  it('tabulates the samples that it sends, and fails if one is not taken', async () => {
+    const [up, down] = [h.receiver.inbox(), h.receiver.inbox(() => 500)];
+    const file = h.file(sheet(`up,,,,${up.url},*`, `down,,,,${down.url},*`));
+    const { code, stdout } = await h.bmq(['import', file, '--test']);
+    expect(stdout).toMatch(/up +main +ok +200.*\ndown +main +FAILED +500.*\n1 of 2 endpoints/);
+    expect([code, up.requests.length]).toEqual([1, 1]);
+  });
+});
+
+describe('the file of secrets', () => {
+  it('is for its owner only, and has no cell that starts a formula', async () => {
+    const path = h.path();
+    await load(sheet(`-A1,,,,"${URL}/a;=1+1,@b",*`), ['--secrets-out', path]);
+    expect(statSync(path).mode & 0o777).toBe(0o600);
+    expect(readFileSync(path, 'utf8')).not.toMatch(/(^|[,;\t"])[=+\-@]/m);
+    expect(savedSecrets(path)).toEqual({ "'-A1/main": await secretOf('-A1') });
+  });
+
+  it('is made whole by a rerun, and keeps what other runs saved', async () => {
+    const flags = ['--secrets-out', h.path()];
+    const content = sheet(`s1,,,,${URL},*`, `s2,,,,${URL},*`);
+    await load(sheet(`s0,,,,${URL},*`), flags);
+    const dying = await h.proxy(async ({ url }, forward) => {
+      const response = await forward();
+      return url.includes('s2/endpoints') ? new Response('{}', { status: 307 }) : response;
+    });
+    expect((await load(content, flags, dying)).code).toBe(3);
+    await load(content, flags);
+    truncateSync(flags[1], statSync(flags[1]).size - 10);
+    await load(content, flags);
+    const whole = readFileSync(flags[1], 'utf8');
+    await load(content, flags);
+    expect(readFileSync(flags[1], 'utf8')).toBe(whole);
+    for (const id of ['s0', 's1', 's2']) expect(savedSecrets(flags[1])[`${id}/main`]).toBe(await secretOf(id));
+  });
+
+  it('is never another file or a link, and is checked before any write', async () => {
+    const [other, link] = [h.file('precious'), h.path()];
+    symlinkSync(h.file(''), link);
+    for (const path of [other, link, h.path('absent/secrets.csv')]) {
+      expect((await load(sheet('unwritten'), ['--secrets-out', path])).code).toBe(2);
+    }
+    expect(readFileSync(other, 'utf8')).toBe('precious');
+    expect((await h.api('GET', '/v1/merchants/unwritten')).status).toBe(404);
+  });
+});
