@@ -1,16 +1,10 @@
 // The app that `npx cdk` runs in a checkout.
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { App, CfnOutput, Stack } from 'aws-cdk-lib';
-import { buildFunctions } from '../scripts/build-functions.ts';
+import { buildFunctions, withDraft } from '../scripts/build-functions.ts';
 import { Bmq } from './bmq.ts';
 import { propsFromContext } from './context.ts';
 
-// Built afresh in a folder of its own, so that nothing stale is deployed and no other build can get in the way.
-const handlersDir = mkdtempSync(join(tmpdir(), 'bmq-functions-'));
-try {
-  await buildFunctions(handlersDir);
+function synthesize(handlersDir: string): void {
   const app = new App();
   const name: string = app.node.tryGetContext('name') ?? 'bmq';
   // Only looking up a VPC needs the account. Without one, synthesis works offline.
@@ -30,9 +24,13 @@ try {
   };
   for (const [id, value] of Object.entries(outputs)) new CfnOutput(stack, id, { value });
   app.synth();
-} catch (error) {
-  console.error((error as Error).message);
-  process.exitCode = 1;
-} finally {
-  rmSync(handlersDir, { recursive: true, force: true });
 }
+
+// Built afresh each time, so that nothing stale is deployed.
+await withDraft(async (handlersDir) => {
+  await buildFunctions(handlersDir);
+  synthesize(handlersDir);
+}).catch((error: Error) => {
+  console.error(error.message);
+  process.exitCode = 1;
+});

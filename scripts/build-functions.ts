@@ -1,4 +1,8 @@
+import { execFile } from 'node:child_process';
+import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
 import { type BuildOptions, build } from 'esbuild';
 import type { FunctionName } from '../infra/arns.ts';
 
@@ -24,5 +28,25 @@ export const FUNCTION_BUILD_OPTIONS = {
 /** Writes `NAME/index.mjs` for each function, and the console into `api/console`. */
 export async function buildFunctions(outdir: string): Promise<void> {
   const entryPoints = Object.fromEntries(FUNCTIONS.map((name) => [`${name}/index`, `functions/${name}/lambda.ts`]));
-  await build({ ...FUNCTION_BUILD_OPTIONS, entryPoints, outdir });
+  await Promise.all([
+    build({ ...FUNCTION_BUILD_OPTIONS, entryPoints, outdir }),
+    runNode('console/build.mjs', join(outdir, 'api/console')),
+  ]);
+}
+
+export async function runNode(...args: string[]): Promise<void> {
+  await promisify(execFile)(process.execPath, args, { cwd: ROOT }).catch(({ message, stdout }) => {
+    throw new Error(message + stdout);
+  });
+}
+
+/** Lends a new folder, which no other build shares. It is inside the checkout, so that files can be renamed out of it. */
+export async function withDraft(use: (draft: string) => Promise<void>): Promise<void> {
+  await mkdir(join(ROOT, '.cache'), { recursive: true });
+  const draft = await mkdtemp(join(ROOT, '.cache/build-'));
+  try {
+    await use(draft);
+  } finally {
+    await rm(draft, { recursive: true, force: true, maxRetries: 3 });
+  }
 }

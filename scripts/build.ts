@@ -1,10 +1,8 @@
 // Builds what the package ships, into dist/.
-import { execFile } from 'node:child_process';
-import { mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
+import { cp, mkdir, readdir, rename, rm } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
-import { promisify } from 'node:util';
 import { type BuildOptions, build } from 'esbuild';
-import { buildFunctions, ROOT } from './build-functions.ts';
+import { buildFunctions, ROOT, runNode, withDraft } from './build-functions.ts';
 
 const CONSUMER_ENTRIES = {
   consumer: 'consumer/consumer.ts',
@@ -39,13 +37,6 @@ async function buildLibrary(outdir: string): Promise<void> {
   ]);
 }
 
-async function buildTypes(outDir: string): Promise<void> {
-  const tsc = [join(ROOT, 'node_modules/typescript/bin/tsc'), '--project', join(ROOT, 'scripts/tsconfig.types.json')];
-  await promisify(execFile)(process.execPath, [...tsc, '--outDir', outDir]).catch(({ stdout, message }) => {
-    throw new Error(stdout || message);
-  });
-}
-
 async function filesIn(dir: string): Promise<string[]> {
   const entries = await readdir(dir, { recursive: true, withFileTypes: true });
   return entries.filter((entry) => entry.isFile()).map(({ parentPath, name }) => relative(dir, join(parentPath, name)));
@@ -61,11 +52,12 @@ async function publish(draft: string, dist: string): Promise<void> {
   for (const file of await filesIn(dist)) if (!built.has(file)) await rm(join(dist, file), { force: true });
 }
 
-await mkdir(join(ROOT, '.cache'), { recursive: true });
-const draft = await mkdtemp(join(ROOT, '.cache/build-'));
-try {
-  await Promise.all([buildFunctions(join(draft, 'functions')), buildLibrary(draft), buildTypes(join(draft, 'types'))]);
+await withDraft(async (draft) => {
+  await Promise.all([
+    buildFunctions(join(draft, 'functions')),
+    buildLibrary(draft),
+    runNode('node_modules/typescript/bin/tsc', '-p', 'scripts/tsconfig.types.json', '--outDir', join(draft, 'types')),
+  ]);
+  await cp(join(draft, 'functions/api/console'), join(draft, 'console'), { recursive: true, preserveTimestamps: true });
   await publish(draft, join(ROOT, 'dist'));
-} finally {
-  await rm(draft, { recursive: true, force: true });
-}
+});

@@ -6,7 +6,7 @@ import { localClients } from '../../sandbox/clients.ts';
 import { queueArn } from '../../shared/aws/stack.ts';
 import { apiClient } from '../support/api-client.ts';
 import { startHarness } from '../support/harness.ts';
-import { SOURCE_TOPICS } from './steps.ts';
+import { SOURCE_TOPICS, until } from './steps.ts';
 
 export const SOURCES = {
   'existing-queue': { topic: SOURCE_TOPICS.queue, sns: false },
@@ -38,7 +38,7 @@ export async function deployOnSandbox(options) {
   const { sandbox, receiver, adminKey, logs, close } = await startHarness(options);
   const send = await addForwarder(sandbox, SOURCES, options.instrument);
   return {
-    ...apiClient({ url: sandbox.url, adminKey, receiver }),
+    ...apiClient({ url: sandbox.url, adminKey, receiver, until }),
     name: sandbox.runtime.stack.name,
     busName: sandbox.runtime.stack.busName,
     clients: sandbox.runtime,

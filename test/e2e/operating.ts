@@ -17,6 +17,15 @@ export const OPERATING = {
       await bmq.until(async () => (await bmq.sms()).some((sms) => sms.phone === phone && sms.text.includes('down')));
     }
     await bmq.until(async () => (await bmq.deliveries('down', { status: 'dead' })).length === 2);
+    await bmq.until(async () => (await bmq.ok('GET', '/v1/diagnostics')).items[0]?.merchantId === 'down');
+    const { id } = (await bmq.list('/v1/alerts')).find(({ merchantId }) => merchantId === 'down');
+    await bmq.ok('PUT', `/v1/alerts/${id}/mute`, { minutes: 5 });
+    await bmq.ok('DELETE', `/v1/alerts/${id}/mute`);
+    await bmq.ok('GET', `/v1/alerts/${id}`);
+    await bmq.ok('PUT', '/v1/alerts/mute', { minutes: 5 });
+    await bmq.ok('DELETE', '/v1/alerts/mute');
+    await bmq.ok('POST', '/v1/alerts/test');
+    await bmq.until(async () => (await bmq.sms()).some(({ text }) => /test/i.test(text)));
 
     shop.respond = () => 200;
     const since = new Date(Date.now() - 3_600_000).toISOString();

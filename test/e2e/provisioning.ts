@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { GetQueueAttributesCommand, SetQueueAttributesCommand } from '@aws-sdk/client-sqs';
 import { expect } from 'vitest';
 import { addPair, arrival, deliveryOf, NO_RESOURCES, resourcesOf } from './steps.ts';
@@ -43,7 +44,7 @@ export const PROVISIONING = {
     await sqs.send(new SetQueueAttributesCommand({ QueueUrl, Attributes: { MessageRetentionPeriod: '600' } }));
     await bmq.until(async () => {
       await bmq.tick();
-      await new Promise((resolve) => setTimeout(resolve, 500));
+      await delay(2000);
       const { Attributes } = await sqs.send(new GetQueueAttributesCommand({ QueueUrl, AttributeNames: ['All'] }));
       return Attributes.MessageRetentionPeriod === String(14 * 86_400);
     });

@@ -1,9 +1,14 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { ListRulesCommand, PutEventsCommand } from '@aws-sdk/client-eventbridge';
 import { ListEventSourceMappingsCommand } from '@aws-sdk/client-lambda';
 import { GetQueueUrlCommand, ListQueuesCommand, SendMessageCommand } from '@aws-sdk/client-sqs';
 import { Webhook } from 'standardwebhooks';
+import { eventually } from '../support/api-client.ts';
 
 export const SOURCE_TOPICS = { queue: 'from.queue', topic: 'from.topic' };
+
+/** For an `apiClient`. Emulators are slow, and slower still when polled hard. */
+export const until = (check) => eventually(check, { timeoutMs: 120_000, between: () => delay(200) });
 
 /** A type, active, and a merchant of the same name that subscribes to it alone. Answers with the merchant's inbox. */
 export async function addPair(bmq, name, { definition, ...merchant } = {}) {
