@@ -13,6 +13,8 @@ export default defineConfig({
         test: {
           ...common,
           name: 'default',
+          // Loading and warming up the SDK once per worker, not once per file, nearly halves the run.
+          isolate: false,
           include: ['test/**/*.test.ts'],
           exclude: serviceSuites.map((suite) => `test/${suite}/**`),
         },

@@ -1,14 +1,19 @@
 import { Agent, request } from 'node:http';
 import type { SqsHandler } from '../../shared/aws/sqs-handler.ts';
+import type { Table } from '../../shared/aws/table.ts';
 import { newSecret, standardBody, standardSignature } from '../../shared/protocol/standard.ts';
 
-/** The baseline: it signs and posts, with no rules, configuration, dedup, log or counters. */
-export function bareWorker(url: string): SqsHandler {
+/**
+ * The baseline: it signs and posts, with no rules, configuration, dedup, log or counters. With a `table` it first makes
+ * one conditional write for each message, the least that any worker must do to keep two copies from both being sent.
+ */
+export function bareWorker(url: string, table?: Table): SqsHandler {
   const agent = new Agent({ keepAlive: true });
   const secret = newSecret();
 
-  const post = (queued: string): Promise<unknown> => {
+  const post = async (queued: string): Promise<unknown> => {
     const { id, time, detail } = JSON.parse(queued);
+    await table?.put({ pk: id, sk: '-' }, { expression: 'attribute_not_exists(#pk)' });
     const signed = {
       id,
       timestampSeconds: Math.floor(Date.now() / 1000),

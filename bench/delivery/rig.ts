@@ -1,19 +1,19 @@
 import { randomBytes, randomUUID } from 'node:crypto';
-import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { PutEventsCommand } from '@aws-sdk/client-eventbridge';
 import { startSandbox } from '../../sandbox/sandbox.ts';
 import type { SqsHandler } from '../../shared/aws/sqs-handler.ts';
+import { Table } from '../../shared/aws/table.ts';
 import { Api, inParallel, waitFor } from '../support/api.ts';
 import { meter, noUsage, type Usage } from './meter.ts';
+import { startReceiver } from './receiver.ts';
 
 /** A sandbox on disk, with merchants that answer at once. */
 export interface Rig {
   readonly receiverUrl: string;
+  readonly table: Table;
   /** Stands in for the deliver function while it is set. */
   worker?: SqsHandler | undefined;
   /** While it is set, batches wait for it, and a backlog grows behind them. */
@@ -32,13 +32,9 @@ const EVENT_BYTES = 1024;
 const RULE = { fields: ['id', 'total', 'note'].map((name) => ({ name, from: `order.${name}` })) };
 
 export async function startRig({ merchants, types }: { merchants: number; types: number }): Promise<Rig> {
-  let [published, arrived, puts] = [0, 0, 0];
+  let [published, puts] = [0, 0];
   let usage = noUsage();
-  const receiver = createServer({ keepAliveTimeout: 600_000 }, (request, response) => {
-    request.resume().on('end', () => response.end(() => arrived++));
-  });
-  await once(receiver.listen({ port: 0, host: '127.0.0.1', backlog: 4096 }), 'listening');
-
+  const receiver = await startReceiver();
   const dataDir = mkdtempSync(join(tmpdir(), 'bmq-bench-'));
   const adminKey = randomUUID();
   const quiet = (): void => undefined;
@@ -63,7 +59,8 @@ export async function startRig({ merchants, types }: { merchants: number; types:
 
   const api = new Api(sandbox.url, adminKey);
   const rig: Rig = {
-    receiverUrl: `http://127.0.0.1:${(receiver.address() as AddressInfo).port}`,
+    receiverUrl: receiver.url,
+    table: new Table(sandbox.runtime),
     async put(count) {
       const DetailType = `order${puts++ % types}`;
       const Entries = Array.from({ length: count }, () => ({
@@ -77,8 +74,8 @@ export async function startRig({ merchants, types }: { merchants: number; types:
     },
     async drain() {
       await sandbox.aws.idle();
-      await waitFor('every delivery', () => arrived >= published);
-      if (arrived > published) throw new Error(`${arrived - published} deliveries came twice`);
+      await waitFor('every delivery', () => receiver.arrived() >= published);
+      if (receiver.arrived() > published) throw new Error('A delivery came twice');
     },
     async usageOf(work) {
       usage = noUsage();
@@ -88,7 +85,7 @@ export async function startRig({ merchants, types }: { merchants: number; types:
     async close() {
       await api.close();
       await sandbox.close();
-      receiver.close().closeAllConnections();
+      await receiver.close();
       rmSync(dataDir, { recursive: true });
     },
   };

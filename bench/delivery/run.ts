@@ -52,11 +52,11 @@ async function cost(): Promise<Row[]> {
   ];
 }
 
-/** From the first PutEvents until the last delivery is recorded. The two workers take turns, and the first turn warms up. */
+/** From the first PutEvents until the last delivery is recorded. The workers take turns, and the first round warms up. */
 async function throughput(): Promise<Row[]> {
-  const events = 10_000;
-  const turns = await withRig(USUAL, async (rig) => {
-    const bare = bareWorker(rig.receiverUrl);
+  const events = 5000;
+  const rounds = await withRig(USUAL, async (rig) => {
+    const [bare, claiming] = [bareWorker(rig.receiverUrl), bareWorker(rig.receiverUrl, rig.table)];
     const perSecond = async (worker: Rig['worker']): Promise<number> => {
       rig.worker = worker;
       const from = performance.now();
@@ -64,19 +64,34 @@ async function throughput(): Promise<Row[]> {
       return (events * 1000) / (performance.now() - from);
     };
     const results = [];
-    for (let turn = 0; turn < 4; turn++) results.push({ bare: await perSecond(bare), own: await perSecond(undefined) });
+    for (let round = 0; round < 6; round++) {
+      results.push({
+        bare: await perSecond(bare),
+        claiming: await perSecond(claiming),
+        own: await perSecond(undefined),
+      });
+    }
     return results.slice(1);
   });
-  const median = (worker: 'bare' | 'own'): number =>
+  type Worker = keyof (typeof rounds)[number];
+  const median = (worker: Worker): number =>
     Math.round(
       percentile(
-        turns.map((turn) => turn[worker]),
+        rounds.map((round) => round[worker]),
         0.5,
       ),
     );
-  const share = median('own') / median('bare');
-  const measured = `${Math.round(share * 100)}% (${median('own')} against ${median('bare')} a second)`;
-  return [{ figure: 'Throughput beside a bare worker', measured, target: { text: 'at least 40%', met: share >= 0.4 } }];
+  const share = (worker: Worker): number => median(worker) / median('bare');
+  const measured = (worker: Worker): string =>
+    `${Math.round(share(worker) * 100)}% (${median(worker)} against ${median('bare')} a second)`;
+  return [
+    {
+      figure: 'Throughput beside a bare worker',
+      measured: measured('own'),
+      target: { text: 'at least 40%', met: share('own') >= 0.4 },
+    },
+    { figure: '… of the bare worker with one conditional write added', measured: measured('claiming') },
+  ];
 }
 
 async function bundle(): Promise<Row[]> {

@@ -1,6 +1,8 @@
 /** The SDK has no timeouts of its own. Three short tries fit well inside a claim's lease. */
 export const CLIENT_OPTIONS = {
   maxAttempts: 3,
+  // Otherwise the SDK sorts its middleware anew for every call.
+  cacheMiddleware: true,
   requestHandler: {
     connectionTimeout: 2000,
     requestTimeout: 3000,

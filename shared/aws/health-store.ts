@@ -50,7 +50,10 @@ export class HealthStore {
       ({ endpoints }) => ({
         openPk: TROUBLED_PARTITION,
         openSk: merchantId,
-        ttl: endpoints.length > 0 ? undefined : ttlAt(this.runtime.clock.now() + DAY_MS),
+        // The tick reads every troubled merchant, so one that has had no traffic since is let go. A 410 stands.
+        ttl: endpoints.some(({ disabledAt }) => disabledAt !== undefined)
+          ? undefined
+          : ttlAt(this.runtime.clock.now() + (endpoints.length > 0 ? 30 : 1) * DAY_MS),
       }),
     );
     return { before, after };

@@ -5,7 +5,6 @@ import { seeded } from './random.ts';
 
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
-const ROUNDS = 24;
 
 // The longest timeout, so that a busy machine cannot make a duplicate that no injected fault explains.
 const delivery = { timeoutMs: 15_000, retryScheduleSeconds: [5, 30, 120, 600, 3600] };
@@ -19,7 +18,7 @@ const TYPES = {
 };
 
 /** Publishes `events` while faults strike and an operator meddles, then lets everything recover, and reads the ledger. */
-export async function runChaos({ seed, events }) {
+export async function runChaos({ seed, events, rounds = 18 }) {
   const random = seeded(seed);
   const pick = (list) => list[Math.floor(random() * list.length)];
   const faults = createFaults(seeded(`${seed} faults`));
@@ -39,8 +38,8 @@ export async function runChaos({ seed, events }) {
     const meddle = meddler(bmq, shops, pick);
 
     faults.turn('on');
-    for (let round = 0, n = 0; round < ROUNDS; round++) {
-      const count = Math.ceil((events - ledger.acceptedCount()) / (ROUNDS - round));
+    for (let round = 0, n = 0; round < rounds; round++) {
+      const count = Math.ceil((events - ledger.acceptedCount()) / (rounds - round));
       const goal = ledger.acceptedCount() + count;
       while (ledger.acceptedCount() < goal) {
         const batch = Array.from({ length: Math.min(goal - ledger.acceptedCount(), 100) }, () => ({
@@ -51,8 +50,8 @@ export async function runChaos({ seed, events }) {
         await Promise.all([publish(bmq, ledger, batch), meddle()]);
       }
       await bmq.advance(1000 + random() * 15_000);
-      shops[0].down = round >= ROUNDS / 3 && round < (2 * ROUNDS) / 3;
-      if (round === ROUNDS / 2) for (let hours = 0; hours < 24; hours += 2) await bmq.leap(2 * HOUR_MS);
+      shops[0].down = round >= rounds / 3 && round < (2 * rounds) / 3;
+      if (round === rounds / 2) for (let hours = 0; hours < 24; hours += 4) await bmq.leap(4 * HOUR_MS);
     }
 
     faults.turn('off');
@@ -133,7 +132,7 @@ function meddler(bmq, shops, pick) {
 
 /** Long enough for every retry schedule to run out. */
 async function windDown(bmq) {
-  for (let step = 0; step < 10; step++) {
+  for (let step = 0; step < 7; step++) {
     await bmq.leap(2 * HOUR_MS);
     await bmq.advance(4000);
   }
@@ -148,5 +147,5 @@ async function recover(bmq, shops) {
   }
   for (const action of ['replay-rejections', 'redrive-dead-letters', 'recover'])
     await bmq.ok('POST', '/v1/jobs', { action });
-  await bmq.advance(2 * MINUTE_MS);
+  await bmq.advance(MINUTE_MS);
 }

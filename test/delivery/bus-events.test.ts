@@ -14,7 +14,7 @@ const PAID = {
 
 let bmq;
 beforeAll(async () => {
-  bmq = await startHarness();
+  bmq = await startHarness({ ticks: false });
   await bmq.addType('paid', PAID);
   await bmq.addType('any', { topic: 'order.changed', merchantPath: 'order.store' });
 });

@@ -9,7 +9,7 @@ const DAY_MS = 24 * HOUR_MS;
 const trap = callTrap();
 let bmq;
 beforeAll(async () => {
-  bmq = await startHarness({ instrument: trap });
+  bmq = await startHarness({ ticks: false, instrument: trap });
   await bmq.addType('short', { delivery: { retryScheduleSeconds: [10, 60] } });
   await bmq.addType('long', { delivery: { retryScheduleSeconds: [1000, 50_000] } });
   await bmq.addType('once', { delivery: { guarantee: 'at-most-once' } });

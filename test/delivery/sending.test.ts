@@ -8,7 +8,7 @@ const EXACT = '{"z":9007199254740993,"a":10.50,"e":-1.7976931348623157e+308,"2":
 
 let bmq;
 beforeAll(async () => {
-  bmq = await startHarness();
+  bmq = await startHarness({ ticks: false });
   await Promise.all([
     bmq.addType('order', { delivery: { retryScheduleSeconds: [1, 1], timeoutMs: 500 } }),
     bmq.ok('PUT', '/v1/message-types/refund', { topic: 'refund' }),

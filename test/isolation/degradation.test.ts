@@ -7,7 +7,7 @@ const slowly = () => ({ afterMs: SLOW_MS + 50 });
 
 let bmq;
 beforeAll(async () => {
-  bmq = await startHarness();
+  bmq = await startHarness({ ticks: false });
   const degradation = { slowMs: SLOW_MS };
   await bmq.addType('order', { degradation });
   await bmq.addType('other', { degradation });

@@ -3,7 +3,7 @@ import { startHarness } from '../support/harness.ts';
 
 let bmq;
 beforeAll(async () => {
-  bmq = await startHarness();
+  bmq = await startHarness({ ticks: false });
   await bmq.addType('order');
 });
 afterAll(() => bmq.close());

@@ -8,7 +8,7 @@ let bmq;
 let trap;
 beforeEach(async () => {
   trap = callTrap();
-  bmq = await startHarness({ instrument: trap });
+  bmq = await startHarness({ ticks: false, instrument: trap });
   await bmq.addType('order', noRetries);
 });
 afterEach(() => bmq.close());
@@ -87,7 +87,10 @@ it('goes on from where it was after a step has died', async () => {
     const savesJob = call.fn === 'control' && call.input.Item?.pk.S.startsWith('job#');
     return savesJob && ++saves === 4 ? Promise.reject(new Error('injected')) : send();
   };
-  await run({ action: 'recover' });
+  const job = await bmq.ok('POST', '/v1/jobs', { action: 'recover' });
+  await bmq.advance(10_000);
+  await bmq.leap(60_000);
+  await finish(job);
   expect([saves > 4, numbers(shop)]).toEqual([true, range(0, 150)]);
 });
 

@@ -7,7 +7,7 @@ const DAY_MS = 86_400_000;
 const trap = callTrap();
 let bmq;
 beforeAll(async () => {
-  bmq = await startHarness({ instrument: trap });
+  bmq = await startHarness({ ticks: false, instrument: trap });
   await bmq.addType('order', { delivery: { retryScheduleSeconds: [20, 20] } });
   await bmq.addType('refund');
 });
@@ -22,7 +22,7 @@ it('holds one type of one merchant for longer than any queue would, and resumes 
   await bmq.ok('PUT', '/v1/merchants/paused/pauses/order');
   await bmq.publishMany('order', 'paused', 200);
   await bmq.publish('refund', 'paused', { n: 200 });
-  await bmq.advance(90 * DAY_MS);
+  await bmq.leap(90 * DAY_MS);
   expect(numbers(shop)).toEqual([200]);
   expect(await bmq.deliveries('paused', { status: 'held' })).toMatchObject(Array(200).fill({ attempts: [] }));
 

@@ -13,7 +13,7 @@ beforeEach(async () => {
       queuesSeen.push(...event.Records.map(({ eventSourceARN }) => eventSourceARN.split('_').at(-1)));
     return handle(event, context);
   };
-  bmq = await startHarness({ faults, instrument: { handler }, stack: { settleMs: 6000 } });
+  bmq = await startHarness({ ticks: false, faults, instrument: { handler }, stack: { settleMs: 6000 } });
 });
 afterEach(() => bmq.close());
 

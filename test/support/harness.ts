@@ -8,8 +8,11 @@ export const ADMIN_KEY = 'test-admin-key-0123456789';
 
 const MINUTE_MS = 60_000;
 
-/** A sandbox in memory, with a clock that a test can push forward and a receiver. Options are those of `startSandbox`. */
-export async function startHarness(options = {}) {
+/**
+ * A sandbox in memory, with a clock that a test can push forward and a receiver. Options are those of `startSandbox`, and
+ * `ticks: false`, which is quicker and shows that a behaviour does not lean on the schedule.
+ */
+export async function startHarness({ ticks = true, ...options } = {}) {
   let offsetMs = 0;
   const clock = { now: () => Date.now() + offsetMs, sleep: (ms) => delay(ms) };
   const logs = [];
@@ -41,7 +44,7 @@ export async function startHarness(options = {}) {
   async function advance(ms) {
     const end = clock.now() + ms;
     const tickEveryMs = Math.max(MINUTE_MS, ms / 5);
-    let tickAt = (Math.floor(clock.now() / MINUTE_MS) + 1) * MINUTE_MS;
+    let tickAt = ticks ? (Math.floor(clock.now() / MINUTE_MS) + 1) * MINUTE_MS : Infinity;
     await sandbox.aws.idle();
     while (clock.now() < end) {
       jumpTo(Math.min(sandbox.aws.nextDueAt() ?? end, tickAt, end));

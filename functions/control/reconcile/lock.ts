@@ -7,11 +7,14 @@ interface LockState {
   readonly until: number;
   /** When the last pass that ran to its end began. */
   readonly doneAsOf: number;
+  readonly comeBackAt?: number;
 }
 
 const KEY = { pk: 'reconcile-lock', sk: '-' };
 const LEASE_MS = 30_000;
 const RENEW_AFTER_MS = 3000;
+/** Just under the second that its message is delayed, so that it is past when the message comes. */
+const COME_BACK_MS = 900;
 
 /** One reconciler at a time: creating a mapping has no idempotency token, and make before break needs an order. */
 export class ReconcileLock {
@@ -23,17 +26,20 @@ export class ReconcileLock {
     this.#documents = new Documents(runtime);
   }
 
-  /** `done` if a pass that began after `asOf` has already run. That pass has asked for its own follow-up. */
-  async acquire(asOf: number): Promise<'acquired' | 'busy' | 'done'> {
+  /**
+   * `covered` if a pass that began after `asOf` has run, and asked for its own follow-up, or if another caller is
+   * already to come back. Otherwise, while the lock is taken, this caller is the one to come back.
+   */
+  async acquire(asOf: number): Promise<'acquired' | 'covered' | { comeBackAt: number }> {
     const now = this.runtime.clock.now();
-    const { after } = await this.#documents.update<LockState>(KEY, (state) =>
-      state && (state.doneAsOf > asOf || state.until > now)
-        ? state
-        : { owner: this.#owner, until: now + LEASE_MS, doneAsOf: state?.doneAsOf ?? 0 },
-    );
+    const { before, after } = await this.#documents.update<LockState>(KEY, (state = { until: 0, doneAsOf: 0 }) => {
+      if (state.doneAsOf > asOf) return state;
+      if (state.until <= now) return { ...state, owner: this.#owner, until: now + LEASE_MS };
+      return (state.comeBackAt ?? 0) > now ? state : { ...state, comeBackAt: now + COME_BACK_MS };
+    });
     this.#renewedAt = now;
     if (after?.owner === this.#owner) return 'acquired';
-    return after && after.doneAsOf > asOf ? 'done' : 'busy';
+    return after === before ? 'covered' : { comeBackAt: now + COME_BACK_MS };
   }
 
   async keep(): Promise<void> {

@@ -30,7 +30,7 @@ export async function reconcile(
   const queues = new Queues(runtime);
   const lock = new ReconcileLock(runtime);
   const turn = await lock.acquire(audit ? Infinity : asOf);
-  if (turn === 'busy') await queues.control({ kind: 'reconcile', asOf }, SECOND_MS);
+  if (typeof turn === 'object') await queues.control({ kind: 'reconcile', asOf: turn.comeBackAt }, SECOND_MS);
   if (turn !== 'acquired') return;
 
   const startedAt = clock.now();

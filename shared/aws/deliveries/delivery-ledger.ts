@@ -91,7 +91,7 @@ export class DeliveryLedger {
     const takeOver = `#turn ${delivery.atMostOnce ? '<' : '<='} :turn AND #leaseUntil <= :now`;
     const unclaimed = '#turn <= :turn AND attribute_not_exists(#leaseUntil)';
     return {
-      expression: `attribute_not_exists(#pk) OR #ttl <= :nowSeconds OR (${unclaimed}) OR (${takeOver})`,
+      expression: `attribute_not_exists(#pk) OR #ttl <= :nowSeconds OR ${unclaimed} OR ${takeOver}`,
       values: { turn, now, nowSeconds: now / 1000 },
     };
   }
