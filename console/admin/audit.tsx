@@ -1,0 +1,66 @@
+import type { ReactNode } from 'react';
+import type { AuditEntry, Change } from '../../shared/api/audit.ts';
+import { stringifyPlain } from '../../shared/domain/json/plain.ts';
+import { useList } from '../api/queries.ts';
+import { api } from '../api/resources.ts';
+import { useFilters } from '../shell/address.ts';
+import { MerchantChoice, PeriodFilter, SearchFilter } from '../ui/filters.tsx';
+import { counted, inWords } from '../ui/format.ts';
+import { Page, Panel } from '../ui/page.tsx';
+import { PagedRows, RowTitle } from '../ui/rows.tsx';
+import { Empty } from '../ui/states.tsx';
+import { Ago } from '../ui/time.tsx';
+
+function changeInWords({ field, from, to }: Change): string {
+  const shown = (value: unknown): string => (value === undefined ? 'nothing' : stringifyPlain(value));
+  if (from === undefined) return `${field}: ${to === undefined ? 'changed' : shown(to)}`;
+  return `${field}: ${shown(from)} → ${shown(to)}`;
+}
+
+function Changes({ changes }: AuditEntry): ReactNode {
+  if (changes.length === 0) return null;
+  return (
+    <details>
+      <summary style={{ cursor: 'pointer' }}>{counted(changes.length, 'change')}</summary>
+      {changes.map((change) => (
+        <div key={change.field} className="mono">
+          {changeInWords(change)}
+        </div>
+      ))}
+    </details>
+  );
+}
+
+export function Audit(): ReactNode {
+  const [filters, set] = useFilters('merchantId', 'keyId', 'since', 'until');
+  return (
+    <Page title="Audit log" about="Who changed what, newest first. Kept 400 days.">
+      <div className="form-row filters">
+        <MerchantChoice value={filters.merchantId} onChange={(merchantId) => set({ merchantId })} />
+        <SearchFilter name="keyId" label="Key id" placeholder="The whole id" />
+        <PeriodFilter />
+      </div>
+      <Panel flush>
+        <PagedRows
+          from={useList(api.audit(filters))}
+          keyOf={({ id }) => id}
+          columns={[
+            {
+              label: 'Action',
+              cell: ({ action, path }) => (
+                <RowTitle detail={path.replace('/v1/', '')}>{inWords(action.replace(/^put/, 'save'))}</RowTitle>
+              ),
+            },
+            {
+              label: 'By',
+              cell: ({ actor: { name, keyId } }) => name ?? (keyId === 'root' ? 'The deployment’s key' : keyId),
+            },
+            { label: 'When', cell: ({ at }) => <Ago at={at} /> },
+            { label: 'Changes', cell: (entry) => <Changes {...entry} /> },
+          ]}
+          empty={<Empty title="No entries">Every change made here or through the API is recorded.</Empty>}
+        />
+      </Panel>
+    </Page>
+  );
+}

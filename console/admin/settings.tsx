@@ -1,0 +1,103 @@
+import { Box, SimpleGrid } from '@mantine/core';
+import { type ReactNode, useState } from 'react';
+import { type SettingsView, settingsInputSchema } from '../../shared/api/settings.ts';
+import { DEFAULT_SETTINGS } from '../../shared/domain/settings.ts';
+import { call, onlyAt } from '../api/client.ts';
+import { announce, useResource } from '../api/queries.ts';
+import { api } from '../api/resources.ts';
+import { ActionButton } from '../ui/controls.tsx';
+import { Form, useForm } from '../ui/form.tsx';
+import { PhonesInput, WholeNumberInput } from '../ui/inputs.tsx';
+import { Page, Panel } from '../ui/page.tsx';
+import { Loaded, Notice } from '../ui/states.tsx';
+import { readLines, readNumber } from '../ui/typed.ts';
+
+type Threshold = keyof SettingsView['alerts'];
+const THRESHOLDS = Object.keys(DEFAULT_SETTINGS.alerts) as Threshold[];
+
+export function Settings(): ReactNode {
+  return (
+    <Page title="Settings" about="These apply to every merchant and message type.">
+      <Box maw={760}>
+        <Loaded from={useResource(api.settings)}>{(latest) => <LatestSettings latest={latest} />}</Loaded>
+      </Box>
+    </Page>
+  );
+}
+
+/** The form keeps the version that it was opened on, so that a refresh neither wipes an edit nor hides a conflict. */
+function LatestSettings({ latest }: { latest: SettingsView }): ReactNode {
+  const [opened, setOpened] = useState(latest);
+  const reload = <ActionButton run={async () => setOpened(latest)}>Load their version</ActionButton>;
+  return (
+    <SettingsForm key={opened.version} settings={opened} onSaved={setOpened}>
+      {latest.version > opened.version && (
+        <Notice tone="warn" action={reload}>
+          Someone else has changed the settings since you opened them.
+        </Notice>
+      )}
+    </SettingsForm>
+  );
+}
+
+function SettingsForm(props: {
+  settings: SettingsView;
+  onSaved(saved: SettingsView): void;
+  children: ReactNode;
+}): ReactNode {
+  const { engineerPhones, alerts, releasePerSecond, version } = props.settings;
+  const form = useForm({
+    initial: {
+      engineerPhones: engineerPhones.join('\n'),
+      releasePerSecond: String(releasePerSecond),
+      ...(Object.fromEntries(THRESHOLDS.map((name) => [name, String(alerts[name])])) as Record<Threshold, string>),
+    },
+    schema: settingsInputSchema,
+    toBody: (values) => ({
+      engineerPhones: readLines(values.engineerPhones),
+      releasePerSecond: readNumber(values.releasePerSecond),
+      alerts: Object.fromEntries(THRESHOLDS.map((name) => [name, readNumber(values[name])])),
+    }),
+    async submit(body) {
+      props.onSaved(await call('PUT', api.settings.path, body, onlyAt(version)));
+      announce('The settings are saved.');
+    },
+  });
+  const threshold = (name: Threshold, label: string, description: string): ReactNode => (
+    <WholeNumberInput
+      label={label}
+      description={description}
+      placeholder={String(DEFAULT_SETTINGS.alerts[name])}
+      {...form.bind(name, `alerts.${name}`)}
+    />
+  );
+  return (
+    <Form form={form} verb="Save settings" inPage>
+      <Panel title="When an alert opens">
+        <SimpleGrid cols={{ base: 1, xs: 2 }}>
+          {threshold('consecutiveFailures', 'Failures in a row', 'Of one endpoint.')}
+          {threshold('platformFailures', 'Failures in five minutes', 'Of all merchants together.')}
+          {threshold('backlog', 'Waiting messages', 'In one lane, and still growing.')}
+          {threshold('rejections', 'Rejections in five minutes', 'Of one message type.')}
+        </SimpleGrid>
+      </Panel>
+      <Panel title="SMS">
+        <PhonesInput label="Engineers’ phones" {...form.bind('engineerPhones')} />
+        <SimpleGrid cols={{ base: 1, xs: 3 }}>
+          {threshold('cooldownSeconds', 'Seconds between SMS', 'About one alert.')}
+          {threshold('merchantSmsPerDay', 'Most a day to merchants', 'To all of them together.')}
+          {threshold('engineerSmsPerDay', 'Most a day to engineers', 'Days are counted in UTC.')}
+        </SimpleGrid>
+      </Panel>
+      <Panel title="Catching up">
+        <WholeNumberInput
+          label="Messages let go each second"
+          description="After a pause or in a recovery, for each merchant or job."
+          placeholder={String(DEFAULT_SETTINGS.releasePerSecond)}
+          {...form.bind('releasePerSecond')}
+        />
+      </Panel>
+      {props.children}
+    </Form>
+  );
+}

@@ -1,0 +1,93 @@
+import { Button, Group, Stack, Text, Timeline } from '@mantine/core';
+import type { ReactNode } from 'react';
+import type { AlertView } from '../../shared/api/alerts.ts';
+import { useResource } from '../api/queries.ts';
+import { api } from '../api/resources.ts';
+import { link } from '../shell/address.ts';
+import { MuteButton } from '../ui/controls.tsx';
+import { formatCount, formatMoment, inWords } from '../ui/format.ts';
+import { Facts, Page, Panel } from '../ui/page.tsx';
+import { Empty, Loaded } from '../ui/states.tsx';
+import { Status } from '../ui/status.tsx';
+import { Ago } from '../ui/time.tsx';
+import { titleOf } from './alert-title.tsx';
+
+function whereToLook({ kind, merchantId, endpointId, messageType }: AlertView): string {
+  if (kind === 'rejections' || kind === 'dead-letters') return link(`/${kind}`, { messageType });
+  if (kind === 'backlog') return link('/');
+  if (merchantId && messageType) return link(`/diagnostics/${merchantId}/${messageType}/${endpointId}`);
+  return link('/diagnostics', { merchantId });
+}
+
+export function AlertPage({ id }: { id: string }): ReactNode {
+  const resource = api.alert(id);
+  const loading = useResource(resource);
+  const alert = loading.data;
+  return (
+    <Page
+      back={{ href: link('/alerts'), label: 'Alerts' }}
+      title={alert ? titleOf(alert) : 'Alert'}
+      badges={alert && <Status is={alert.status} />}
+      actions={
+        alert &&
+        alert.kind !== 'test' && (
+          <>
+            {alert.status === 'open' && <MuteButton path={`${resource.path}/mute`} isMuted={!!alert.mute} />}
+            <Button component="a" href={whereToLook(alert)}>
+              Investigate
+            </Button>
+          </>
+        )
+      }
+    >
+      <Loaded from={loading}>{(alert) => <Details {...alert} />}</Loaded>
+    </Page>
+  );
+}
+
+function Details({ text, notices, offenders, resolvedAt, mute, heldUntil, ...alert }: AlertView): ReactNode {
+  return (
+    <>
+      <Panel>
+        <Text size="sm">{text}</Text>
+        <Facts
+          of={{
+            Opened: formatMoment(alert.openedAt),
+            'Last seen': <Ago at={alert.lastSeenAt} />,
+            Resolved: resolvedAt && <Ago at={resolvedAt} />,
+            Cause: alert.cause,
+            Worst: offenders.map(({ name, count }) => `${name} (${formatCount(count)})`).join(', '),
+            'Muted until': mute?.until && formatMoment(mute.until),
+          }}
+        />
+      </Panel>
+      <Panel title="Who was told">
+        {notices.length === 0 && (
+          <Empty title="Nobody yet">
+            {heldUntil &&
+              `It keeps coming and going, so an SMS is sent only if it lasts until ${formatMoment(heldUntil)}.`}
+          </Empty>
+        )}
+        <Timeline bulletSize={14} lineWidth={2}>
+          {notices.map(({ kind, at, text, sends }) => (
+            <Timeline.Item key={`${kind} ${at}`} title={inWords(kind)}>
+              <Stack gap={6}>
+                <Text size="xs" c="dimmed">
+                  {formatMoment(at)}
+                </Text>
+                <div className="inset">{text}</div>
+                {sends.map(({ to, audience, status, error }) => (
+                  <Group key={`${audience} ${to}`} gap="xs">
+                    <Status is={status} />
+                    {audience === 'topic' ? 'The alert topic' : `${to} (${audience})`}
+                    {error && `: ${error}`}
+                  </Group>
+                ))}
+              </Stack>
+            </Timeline.Item>
+          ))}
+        </Timeline>
+      </Panel>
+    </>
+  );
+}

@@ -1,0 +1,122 @@
+import { Button, Menu } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { type DeliveryView, deliveryStatusSchema } from '../../shared/api/deliveries.ts';
+import { useList, useResource } from '../api/queries.ts';
+import { api } from '../api/resources.ts';
+import { openJobDialog } from '../jobs/job-form.tsx';
+import { MerchantList } from '../merchants/merchants.tsx';
+import { link, useFilters } from '../shell/address.ts';
+import { useIsAdmin } from '../shell/caller.ts';
+import { MoreMenu } from '../ui/controls.tsx';
+import { Choice, PeriodFilter, SearchFilter, TypeChoice } from '../ui/filters.tsx';
+import { inWords } from '../ui/format.ts';
+import { Page, Panel } from '../ui/page.tsx';
+import { PagedRows, RowTitle } from '../ui/rows.tsx';
+import { Empty } from '../ui/states.tsx';
+import { Status } from '../ui/status.tsx';
+import { Ago } from '../ui/time.tsx';
+
+const STATUSES = deliveryStatusSchema.options.map((value) => ({ value, label: inWords(value) }));
+
+/** The log is kept by merchant, so an admin picks one first. */
+export function AnyDeliveries(): ReactNode {
+  const [{ merchantId }] = useFilters('merchantId');
+  if (merchantId) return <Deliveries key={merchantId} merchantId={merchantId} />;
+  return (
+    <Page
+      title="Deliveries"
+      about="Choose a merchant to see what was sent to it."
+      actions={
+        <Button variant="default" onClick={() => openJobDialog('recover', {})}>
+          Recover for all merchants
+        </Button>
+      }
+    >
+      <MerchantList hrefOf={(merchantId) => link('/deliveries', { merchantId })} />
+    </Page>
+  );
+}
+
+function lastResult({ attempts }: DeliveryView): string | undefined {
+  const last = attempts.at(-1);
+  return last && (last.error ?? `HTTP ${last.httpStatus}`);
+}
+
+export function Deliveries({ merchantId }: { merchantId: string }): ReactNode {
+  const isAdmin = useIsAdmin();
+  const [filters, set] = useFilters('status', 'messageType', 'endpointId', 'eventId', 'since', 'until');
+  const { data: merchant } = useResource(api.merchant(merchantId), { refreshMs: () => false });
+  const { data: endpoints } = useResource(api.endpoints(merchantId), { refreshMs: () => false });
+  const endpointIds = new Set([...(endpoints?.items.map(({ id }) => id) ?? []), filters.endpointId].filter(Boolean));
+  const { status, eventId, ...shared } = filters;
+  const scope = { merchantId, ...shared };
+  return (
+    <Page
+      back={isAdmin ? { href: link('/deliveries'), label: 'All merchants' } : undefined}
+      title={isAdmin ? `Deliveries to ${merchant?.name || merchantId}` : 'Deliveries'}
+      about="Newest first. Delivered messages are kept 7 days, and dead ones 30."
+      actions={
+        <>
+          <Button onClick={() => openJobDialog('recover', scope)}>Recover</Button>
+          {isAdmin && (
+            <MoreMenu label="More bulk actions">
+              <Menu.Item onClick={() => openJobDialog('reconvert', scope)}>
+                Convert again with the current rule
+              </Menu.Item>
+              <Menu.Item c="var(--bad)" onClick={() => openJobDialog('discard', scope)}>
+                Discard waiting deliveries
+              </Menu.Item>
+            </MoreMenu>
+          )}
+        </>
+      }
+    >
+      <div className="form-row filters">
+        <SearchFilter name="eventId" label="Event id" placeholder="The whole id" />
+        <Choice
+          label="Status"
+          placeholder="All"
+          data={STATUSES}
+          value={status}
+          onChange={(status) => set({ status })}
+        />
+        <TypeChoice openTo={merchantId} value={filters.messageType} onChange={(messageType) => set({ messageType })} />
+        <Choice
+          label="Endpoint"
+          placeholder="All"
+          data={[...endpointIds]}
+          value={filters.endpointId}
+          onChange={(endpointId) => set({ endpointId })}
+        />
+        <PeriodFilter />
+      </div>
+      <Panel flush>
+        <PagedRows
+          from={useList(api.deliveries(merchantId, filters))}
+          keyOf={({ id }) => id}
+          columns={[
+            {
+              label: 'Event',
+              cell: ({ id, eventId, messageType, endpointId }) => (
+                <RowTitle href={link(`/deliveries/${merchantId}/${id}`)} detail={`${messageType} → ${endpointId}`}>
+                  {eventId}
+                </RowTitle>
+              ),
+            },
+            { label: 'Status', cell: ({ status }) => <Status is={status} /> },
+            { label: 'Attempts', end: true, cell: ({ attempts }) => attempts.length },
+            { label: 'Last result', cell: lastResult },
+            { label: 'Published', end: true, cell: ({ createdAt }) => <Ago at={createdAt} /> },
+          ]}
+          empty={
+            Object.values(filters).some(Boolean) ? (
+              <Empty title="No delivery matches">Try clearing a filter.</Empty>
+            ) : (
+              <Empty title="No deliveries yet">They appear here as soon as an event is published.</Empty>
+            )
+          }
+        />
+      </Panel>
+    </Page>
+  );
+}

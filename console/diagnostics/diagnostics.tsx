@@ -1,0 +1,34 @@
+import type { ReactNode } from 'react';
+import { useList } from '../api/queries.ts';
+import { api } from '../api/resources.ts';
+import { useFilters } from '../shell/address.ts';
+import { MerchantChoice, TypeChoice, useWindowMinutes, WindowFilter } from '../ui/filters.tsx';
+import { Page, Panel } from '../ui/page.tsx';
+import { PagedRows } from '../ui/rows.tsx';
+import { Empty } from '../ui/states.tsx';
+import { INTERFACE_COLUMNS, interfacePath } from './interface-rows.tsx';
+
+export function Diagnostics(): ReactNode {
+  const [filters, set] = useFilters('merchantId', 'messageType');
+  const ranked = useList(api.diagnostics({ ...filters, windowMinutes: useWindowMinutes() }));
+  return (
+    <Page
+      title="Diagnostics"
+      about="Worst first. An interface is one message type going to one endpoint of a merchant."
+      actions={<WindowFilter />}
+    >
+      <div className="form-row filters">
+        <MerchantChoice value={filters.merchantId} onChange={(merchantId) => set({ merchantId })} />
+        <TypeChoice value={filters.messageType} onChange={(messageType) => set({ messageType })} />
+      </div>
+      <Panel flush>
+        <PagedRows
+          from={ranked}
+          columns={INTERFACE_COLUMNS}
+          keyOf={interfacePath}
+          empty={<Empty title="No attempts in this window">Try a longer window, or clear the filters.</Empty>}
+        />
+      </Panel>
+    </Page>
+  );
+}

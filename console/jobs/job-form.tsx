@@ -1,0 +1,127 @@
+import { Button, Checkbox, Group, Stack, Text } from '@mantine/core';
+import { useQueryClient } from '@tanstack/react-query';
+import { type ReactNode, useEffect, useState } from 'react';
+import { type JobInput, type JobView, jobRequestSchema } from '../../shared/api/jobs.ts';
+import { call } from '../api/client.ts';
+import { useAction, useResource } from '../api/queries.ts';
+import { api } from '../api/resources.ts';
+import { useIsAdmin } from '../shell/caller.ts';
+import { DialogButtons, openDialog } from '../ui/dialogs.tsx';
+import { MomentInput, TypeChoice } from '../ui/filters.tsx';
+import { Form, useForm } from '../ui/form.tsx';
+import { Loaded } from '../ui/states.tsx';
+import { JobProgress } from './job-progress.tsx';
+import { JOB_TITLES, scopeInWords } from './job-words.ts';
+
+type JobAction = JobInput['action'];
+type Scope = Partial<Record<'merchantId' | 'messageType' | 'endpointId' | 'since' | 'until', string>>;
+
+const REPLAYING = { verb: 'Replay', effect: 'Each is tried again, and leaves the list if it goes through.' };
+const WORDS: Readonly<Record<JobAction, { verb: string; effect: string }>> = {
+  recover: { verb: 'Recover', effect: 'Deliveries that died in this period are sent again, each with its own id.' },
+  discard: { verb: 'Discard', effect: 'Held and retrying deliveries become dead. They can be recovered for 30 days.' },
+  reconvert: { verb: 'Convert and send', effect: 'What the current rule makes different is sent as a new message.' },
+  'replay-rejections': REPLAYING,
+  'redrive-dead-letters': REPLAYING,
+};
+
+export function openJobDialog(action: JobAction, scope: Scope): void {
+  openDialog(JOB_TITLES[action], <JobForm action={action} scope={scope} />, 'lg');
+}
+
+function JobForm({ action, scope }: { action: JobAction; scope: Scope }): ReactNode {
+  const isAdmin = useIsAdmin();
+  const [started, setStarted] = useState<JobView>();
+  const [count, setCount] = useState<{ id: string; of: object }>();
+  const counting = useAction();
+  const { merchantId, endpointId } = scope;
+
+  const bodyOf = (values: object): Record<string, unknown> =>
+    Object.fromEntries(Object.entries({ action, merchantId, endpointId, ...values }).filter(([, value]) => value));
+  const start = (values: object): Promise<JobView> => {
+    if (isAdmin) return call('POST', api.jobs.path, bodyOf(values));
+    const { action: _, merchantId: own, ...filter } = bodyOf(values);
+    return call('POST', `${api.merchant(String(own)).path}/recover`, { since: 0, ...filter });
+  };
+  const form = useForm({
+    initial: {
+      messageType: scope.messageType ?? '',
+      since: scope.since ?? '',
+      until: scope.until ?? '',
+      includeDiscarded: false,
+      includeAtMostOnce: false,
+    },
+    schema: jobRequestSchema,
+    toBody: (values) => bodyOf(values),
+    submit: (_, values) => start(values).then(setStarted),
+  });
+  const { values } = form;
+  const option = (name: 'includeDiscarded' | 'includeAtMostOnce', label: string): ReactNode => (
+    <Checkbox label={label} checked={values[name]} onChange={({ target }) => form.set({ [name]: target.checked })} />
+  );
+  const countFirst = async (): Promise<void> => setCount({ ...(await start({ ...values, dryRun: true })), of: values });
+
+  if (started) {
+    return (
+      <Stack>
+        <LiveProgress id={started.id} />
+        <Text size="sm" c="dimmed">
+          The job goes on if you close this, and is listed under {isAdmin ? 'Bulk jobs' : 'Recoveries'}.
+        </Text>
+        <DialogButtons close="Done" />
+      </Stack>
+    );
+  }
+  return (
+    <Form form={form} verb={WORDS[action].verb} isDangerous={action === 'discard'}>
+      <Text size="sm">
+        <b>{scopeInWords({ merchantId, endpointId })}.</b> {WORDS[action].effect}
+      </Text>
+      <TypeChoice
+        openTo={isAdmin ? undefined : merchantId}
+        placeholder={action === 'reconvert' ? 'Choose one' : 'All'}
+        {...form.bind('messageType')}
+      />
+      <div className="form-row">
+        <MomentInput label="From" description="Leave empty for all that is kept." {...form.bind('since')} />
+        <MomentInput label="Until" description="Leave empty for now." {...form.bind('until')} />
+      </div>
+      {action === 'recover' && option('includeDiscarded', 'Also those that were discarded or replaced')}
+      {(action === 'recover' || action === 'reconvert') &&
+        option('includeAtMostOnce', 'Also at-most-once messages, which may then arrive twice')}
+      <Group className="inset" mih={58}>
+        {count?.of === values ? (
+          <LiveProgress id={count.id} />
+        ) : (
+          <>
+            <Text size="sm" c="dimmed" flex={1}>
+              Counting changes nothing.
+            </Text>
+            <Button
+              variant="default"
+              size="xs"
+              loading={counting.isRunning}
+              onClick={() => counting.start({ run: countFirst })}
+            >
+              Count first
+            </Button>
+          </>
+        )}
+      </Group>
+    </Form>
+  );
+}
+
+function LiveProgress({ id }: { id: string }): ReactNode {
+  const job = useResource(api.job(id), { refreshMs: (reply) => (!reply || reply.status === 'running') && 700 });
+  const client = useQueryClient();
+  const isDone = job.data?.status === 'done';
+  useEffect(() => {
+    if (isDone) client.invalidateQueries();
+  }, [client, isDone]);
+  return (
+    <div role="status" style={{ flex: 1 }}>
+      <Loaded from={job}>{(job) => <JobProgress job={job} />}</Loaded>
+    </div>
+  );
+}

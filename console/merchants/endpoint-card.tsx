@@ -1,0 +1,124 @@
+import { Button, Menu, Stack } from '@mantine/core';
+import type { ReactNode } from 'react';
+import type { EndpointSecret, EndpointView, TestResult } from '../../shared/api/endpoints.ts';
+import { ALL_TYPES } from '../../shared/domain/names.ts';
+import { call } from '../api/client.ts';
+import { useAction } from '../api/queries.ts';
+import { api } from '../api/resources.ts';
+import { Code } from '../ui/code.tsx';
+import { ActionButton, MoreMenu } from '../ui/controls.tsx';
+import { confirm, DialogButtons, openDialog } from '../ui/dialogs.tsx';
+import { counted, formatMoment, formatMs } from '../ui/format.ts';
+import { Facts, Panel } from '../ui/page.tsx';
+import { Notice } from '../ui/states.tsx';
+import { Status } from '../ui/status.tsx';
+import { Ago } from '../ui/time.tsx';
+import { writeValues } from '../ui/typed.ts';
+import { openEndpointDialog, showEndpointSecret } from './endpoint-form.tsx';
+
+const STOPPAGES: Partial<Record<EndpointView['state']['status'], { why: string; verb: string }>> = {
+  disabled: { why: 'It answered 410 Gone, so its messages are held until it is enabled.', verb: 'Enable' },
+  'circuit-open': { why: 'It keeps failing, so its messages wait while bmq tries now and then.', verb: 'Retry now' },
+};
+
+function showTestResult({ success, httpStatus, latencyMs, error, reply }: TestResult): void {
+  openDialog(
+    'Test message',
+    <Stack>
+      <Notice tone={success ? 'good' : 'bad'}>
+        {success ? `Delivered. It answered HTTP ${httpStatus}` : `Not delivered: ${error},`} after {formatMs(latencyMs)}
+        .
+      </Notice>
+      {reply && <Code label="Reply" text={reply} />}
+      <DialogButtons close="Done" />
+    </Stack>,
+  );
+}
+
+export function EndpointCard({ endpoint }: { endpoint: EndpointView }): ReactNode {
+  const { id, merchantId, state, messageTypes, success, rateLimitPerSecond } = endpoint;
+  const { path } = api.endpoint(merchantId, id);
+  const test = useAction();
+  const { start } = useAction();
+  const stoppage = STOPPAGES[state.status];
+  const lastOldSecret = endpoint.oldSecretsExpireAt.at(-1);
+
+  const reveal = (): void =>
+    start({ run: () => call<EndpointSecret>('GET', `${path}/secret`).then(showEndpointSecret) });
+  const rotate = (): void =>
+    confirm({
+      title: `Rotate the secret of ${id}?`,
+      consequence: 'Messages are signed with both secrets for 24 hours. After that only the new one works.',
+      verb: 'Rotate secret',
+      run: () => call('POST', `${path}/rotate-secret`),
+      after: (result) => showEndpointSecret(result as EndpointSecret),
+    });
+  const remove = (): void =>
+    confirm({
+      title: `Delete the endpoint ${id}?`,
+      consequence: 'Its secret is gone for good, and messages that still wait for it are not sent.',
+      verb: 'Delete endpoint',
+      isDangerous: true,
+      run: () => call('DELETE', path),
+      done: 'The endpoint is deleted.',
+    });
+
+  return (
+    <Panel
+      title={id}
+      badges={<Status is={state.status} />}
+      about={<span className="mono">{endpoint.url}</span>}
+      actions={
+        <>
+          <Button
+            variant="default"
+            loading={test.isRunning}
+            onClick={() => test.start({ run: () => call<TestResult>('POST', `${path}/test`).then(showTestResult) })}
+          >
+            Send a test
+          </Button>
+          <Button variant="default" onClick={() => openEndpointDialog(merchantId, endpoint)}>
+            Edit
+          </Button>
+          <MoreMenu label={`More for ${id}`}>
+            <Menu.Item onClick={reveal}>Show secret</Menu.Item>
+            {endpoint.profile === 'standard' && <Menu.Item onClick={rotate}>Rotate secret</Menu.Item>}
+            <Menu.Divider />
+            <Menu.Item c="var(--bad)" onClick={remove}>
+              Delete endpoint
+            </Menu.Item>
+          </MoreMenu>
+        </>
+      }
+    >
+      {stoppage && (
+        <Notice
+          tone="warn"
+          action={
+            <ActionButton run={() => call('POST', `${path}/enable`)} done="Waiting messages are on their way.">
+              {stoppage.verb}
+            </ActionButton>
+          }
+        >
+          {stoppage.why}
+        </Notice>
+      )}
+      <Facts
+        of={{
+          Receives: messageTypes.includes(ALL_TYPES) ? 'All message types' : messageTypes.join(', ') || 'Nothing',
+          Format: endpoint.profile === 'jddj' ? 'JDDJ' : 'Standard Webhooks',
+          'Rate limit': rateLimitPerSecond && `${rateLimitPerSecond} a second`,
+          'Success means': success && `${success.path} is ${writeValues(success.values)}`,
+          Headers: Object.keys(endpoint.headers ?? {}).join(', '),
+          'Old secret signs until': lastOldSecret && formatMoment(lastOldSecret),
+          'Failed in a row': state.consecutiveFailures > 0 && counted(state.consecutiveFailures, 'attempt'),
+          'Last error': state.lastError && (
+            <>
+              {state.lastError.error}, <Ago at={state.lastError.at} />
+            </>
+          ),
+        }}
+      />
+    </Panel>
+  );
+}

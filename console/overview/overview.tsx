@@ -1,0 +1,147 @@
+import { Anchor, SimpleGrid, Skeleton, Stack } from '@mantine/core';
+import { lazy, type ReactNode, Suspense } from 'react';
+import type { LaneView } from '../../shared/api/diagnostics.ts';
+import { AlertTitle } from '../alerts/alert-title.tsx';
+import { useList, useResource } from '../api/queries.ts';
+import { api } from '../api/resources.ts';
+import { InterfaceRows } from '../diagnostics/interface-rows.tsx';
+import { link } from '../shell/address.ts';
+import { useWindowMinutes, WindowFilter } from '../ui/filters.tsx';
+import { formatCount, inWords } from '../ui/format.ts';
+import { Page, Panel } from '../ui/page.tsx';
+import { PagedRows, Rows, RowTitle } from '../ui/rows.tsx';
+import { Empty, Loaded, Notice } from '../ui/states.tsx';
+import { Status } from '../ui/status.tsx';
+import { Ago } from '../ui/time.tsx';
+
+const Charts = lazy(() => import('./charts.tsx'));
+
+export function Overview(): ReactNode {
+  const windowMinutes = useWindowMinutes();
+  const series = useResource(api.timeseries({ windowMinutes }), { keepPrevious: true });
+  const worst = useResource(api.diagnostics({ windowMinutes, limit: 5 }), { keepPrevious: true });
+  const hasNoTypes = useResource(api.types, { refreshMs: () => false }).data?.items.length === 0;
+  return (
+    <Page title="Overview" about="How deliveries are going. This page refreshes itself." actions={<WindowFilter />}>
+      {hasNoTypes && (
+        <Notice tone="info">
+          Nothing is set up yet.{' '}
+          <Anchor href={link('/new-type')} underline="always">
+            Create a message type
+          </Anchor>
+          , then{' '}
+          <Anchor href={link('/merchants')} underline="always">
+            add a merchant
+          </Anchor>{' '}
+          to receive it.
+        </Notice>
+      )}
+      <Loaded from={series}>
+        {(data) => (
+          <Suspense fallback={<Skeleton h={262} />}>
+            <Charts series={data} />
+          </Suspense>
+        )}
+      </Loaded>
+      <Panel
+        title="Needs attention"
+        actions={<Anchor href={link('/diagnostics', { window: windowMinutes })}>All diagnostics</Anchor>}
+        flush
+      >
+        <Loaded from={worst}>
+          {({ items }) => (
+            <InterfaceRows
+              items={items.filter(({ condition }) => condition !== 'healthy')}
+              empty={<Empty title="All is well">No merchant failed or was slow in this window.</Empty>}
+            />
+          )}
+        </Loaded>
+      </Panel>
+      <SimpleGrid cols={{ base: 1, lg: 2 }} style={{ alignItems: 'start' }}>
+        <Stack>
+          <OpenAlerts />
+          <DegradedMerchants />
+        </Stack>
+        <Lanes />
+      </SimpleGrid>
+    </Page>
+  );
+}
+
+function OpenAlerts(): ReactNode {
+  return (
+    <Panel title="Open alerts" actions={<Anchor href={link('/alerts')}>All alerts</Anchor>} flush>
+      <PagedRows
+        from={useList(api.alerts({ status: 'open', limit: 5 }))}
+        keyOf={({ id }) => id}
+        columns={[
+          { label: 'Alert', cell: (alert) => <AlertTitle alert={alert} /> },
+          { label: 'Opened', end: true, cell: ({ openedAt }) => <Ago at={openedAt} /> },
+        ]}
+        empty={<Empty title="No open alerts" />}
+      />
+    </Panel>
+  );
+}
+
+function DegradedMerchants(): ReactNode {
+  return (
+    <Panel title="Degraded merchants" about="Moved to the slow lane, so that they hold nobody up." flush>
+      <PagedRows
+        from={useList(api.degraded)}
+        keyOf={({ merchantId, messageType }) => `${merchantId} ${messageType}`}
+        columns={[
+          {
+            label: 'Merchant',
+            cell: ({ merchantId, merchantName, messageType }) => (
+              <RowTitle href={link(`/merchants/${merchantId}`)} detail={messageType}>
+                {merchantName ?? merchantId}
+              </RowTitle>
+            ),
+          },
+          {
+            label: 'Since',
+            end: true,
+            cell: ({ pinned, since }) => (pinned ? <Status is="pinned" /> : since && <Ago at={since} />),
+          },
+        ]}
+        empty={<Empty title="Nobody is degraded" />}
+      />
+    </Panel>
+  );
+}
+
+function laneLink({ kind, owner, lane }: LaneView): string | undefined {
+  if (kind === 'platform') return lane === 'dead-letters' ? link('/dead-letters') : undefined;
+  return link(`/${kind === 'type' ? 'types' : 'merchants'}/${owner}`);
+}
+
+function Lanes(): ReactNode {
+  const lanes = useResource(api.lanes, { refreshMs: (reply) => Math.max(5000, 250 * (reply?.items.length ?? 0)) });
+  return (
+    <Panel title="Backlog by lane" flush>
+      <Loaded from={lanes}>
+        {({ items }) => (
+          <Rows
+            items={items.toSorted((a, b) => b.backlog - a.backlog)}
+            keyOf={({ queue }) => queue}
+            columns={[
+              {
+                label: 'Lane',
+                cell: (each) => (
+                  <RowTitle href={laneLink(each)}>
+                    {each.owner ? `${each.owner} · ${each.lane}` : inWords(each.lane)}
+                  </RowTitle>
+                ),
+              },
+              { label: 'Waiting', end: true, cell: ({ waiting, kept = 0 }) => formatCount(waiting + kept) },
+              { label: 'In flight', end: true, cell: ({ inFlight }) => formatCount(inFlight) },
+              { label: 'Due later', end: true, cell: ({ delayed }) => formatCount(delayed) },
+            ]}
+            empty={<Empty title="No lanes yet" />}
+          />
+        )}
+      </Loaded>
+    </Panel>
+  );
+}

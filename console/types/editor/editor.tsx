@@ -1,0 +1,165 @@
+import { Button, Group, Stack, Text, TextInput } from '@mantine/core';
+import { type FormEvent, type ReactNode, useMemo, useState } from 'react';
+import type { MessageTypeView } from '../../../shared/api/message-types.ts';
+import { stringifyPlain } from '../../../shared/domain/json/plain.ts';
+import { ApiFailure } from '../../api/client.ts';
+import { confirm } from '../../ui/dialogs.tsx';
+import { focusFirstError } from '../../ui/form.tsx';
+import { JsonInput } from '../../ui/inputs.tsx';
+import { Panel } from '../../ui/page.tsx';
+import { Notice } from '../../ui/states.tsx';
+import { readJson } from '../../ui/typed.ts';
+import { Conditions } from './conditions.tsx';
+import { editingOf, openConflict } from './conflict.tsx';
+import { DeliverySettings } from './delivery-settings.tsx';
+import { Fields } from './fields.tsx';
+import { type Edited, ErrorsContext, PlainInput, partsOf, SampleContext, useError } from './inputs.tsx';
+import { Preview } from './preview.tsx';
+import { envelopeOf } from './sample.ts';
+import type { TypeDraft } from './type-draft.ts';
+import { useEditing } from './use-editing.ts';
+
+export function Editor({ type }: { type?: MessageTypeView }): ReactNode {
+  const { editing, change, sample, setSample, isChanged, isBehind, mistakes, publishing } = useEditing(type);
+  const [wasTried, setTried] = useState(false);
+  const { json, fault } = useMemo(() => (sample.trim() ? readJson(sample) : { json: undefined, fault: '' }), [sample]);
+  const { draft } = editing;
+  const whole: Edited<TypeDraft> = { at: '', value: draft, onChange: (draft) => change({ draft }) };
+  const part = partsOf(whole);
+  const envelope = envelopeOf(json);
+  const errors = [...mistakes, ...(publishing.error instanceof ApiFailure ? publishing.error.errors : [])];
+
+  const publish = (event: FormEvent<HTMLFormElement>): void => {
+    event.preventDefault();
+    setTried(mistakes.length > 0);
+    if (mistakes.length > 0) focusFirstError(event.currentTarget);
+    else publishing.mutate(undefined);
+  };
+  const discard = (): void =>
+    confirm({
+      title: 'Discard your changes?',
+      consequence: type ? `The form goes back to version ${type.version}.` : 'The form is emptied.',
+      verb: 'Discard',
+      isDangerous: true,
+      run: async () => change(editingOf(type)),
+    });
+  const unwrap = (): void => {
+    setSample(stringifyPlain(envelope?.data, 2));
+    if (!draft.topic) part('topic').onChange(envelope?.topic ?? '');
+  };
+
+  return (
+    <ErrorsContext value={{ errors, wasTried }}>
+      <SampleContext value={json === undefined ? [] : [json]}>
+        <form className="split" noValidate onSubmit={publish} onKeyDown={keepEnterFromPublishing}>
+          <Stack>
+            <Panel>
+              <div className="form-row">
+                {!type && (
+                  <PlainInput
+                    label="Name"
+                    placeholder="newOrder"
+                    description="What merchants subscribe to."
+                    at="name"
+                    value={editing.name}
+                    onChange={(name) => change({ name })}
+                  />
+                )}
+                <PlainInput
+                  label="Topic"
+                  placeholder="order.created"
+                  description="The events it is made from."
+                  {...part('topic')}
+                />
+              </div>
+              <Description {...part('description')} />
+            </Panel>
+            <Panel title="Sample event" about="Paste the data of one event. It stays in this tab.">
+              <JsonInput
+                aria-label="Sample data"
+                placeholder={'{ "order": { "id": 9007199254740993, "total": 10.50 } }'}
+                value={sample}
+                error={fault}
+                onChange={({ target }) => setSample(target.value)}
+              />
+              {envelope && (
+                <Notice
+                  tone="info"
+                  action={
+                    <Button variant="default" size="xs" onClick={unwrap}>
+                      Use only its data
+                    </Button>
+                  }
+                >
+                  This looks like a whole event. A rule sees only the data inside it.
+                </Notice>
+              )}
+            </Panel>
+            <Panel
+              title="Fields"
+              about="What the merchant gets, in this order. With no fields, it gets the data as it is."
+            >
+              <Fields {...part('fields')} />
+            </Panel>
+            <Panel title="Filter" about="An event is sent only if every condition holds.">
+              <Conditions
+                at="when"
+                value={draft.when ?? []}
+                onChange={(when) => part('when').onChange(when.length > 0 ? when : undefined)}
+              />
+            </Panel>
+            <DeliverySettings {...whole} />
+          </Stack>
+          <div className="sticky">
+            <Panel title="What the merchant gets">
+              <Preview draft={draft} sample={json} errors={mistakes} />
+              {type && isBehind && (
+                <Notice
+                  tone="warn"
+                  action={
+                    <Button variant="default" size="xs" onClick={() => openConflict(editing, type, change)}>
+                      See what changed
+                    </Button>
+                  }
+                >
+                  Someone else has published version {type.version}.
+                </Notice>
+              )}
+              {publishing.error && <Notice tone="bad">Not published. {publishing.error.message}</Notice>}
+              <Group gap="xs">
+                <Button type="submit" loading={publishing.isPending} disabled={!!type && !isChanged}>
+                  Publish
+                </Button>
+                {isChanged && (
+                  <Button variant="subtle" color="gray" onClick={discard}>
+                    Discard
+                  </Button>
+                )}
+                <Text size="xs" c="dimmed" ml="auto">
+                  {type && (isChanged ? 'Unpublished changes' : `Version ${editing.baseVersion} is published`)}
+                </Text>
+              </Group>
+            </Panel>
+          </div>
+        </form>
+      </SampleContext>
+    </ErrorsContext>
+  );
+}
+
+/** Enter in a half-finished field would otherwise put the rule in front of every merchant. */
+function keepEnterFromPublishing(event: { key: string; target: EventTarget; preventDefault(): void }): void {
+  if (event.key === 'Enter' && event.target instanceof HTMLInputElement) event.preventDefault();
+}
+
+function Description({ at, value = '', onChange }: Edited<string | undefined>): ReactNode {
+  return (
+    <TextInput
+      label="Description"
+      placeholder="Optional. Merchants can read it."
+      value={value}
+      error={useError(at, value)}
+      onChange={({ target }) => onChange(target.value || undefined)}
+    />
+  );
+}

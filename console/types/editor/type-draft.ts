@@ -1,0 +1,105 @@
+import { definitionSchema } from '../../../shared/api/message-types.ts';
+import type { FieldError } from '../../../shared/api/problem.ts';
+import type { Definition } from '../../../shared/domain/message-type.ts';
+import { errorsOf } from '../../ui/field-errors.ts';
+import { readNumber } from '../../ui/typed.ts';
+import { readDurations, writeDurations } from './durations.ts';
+import { conditionDraft, conditionOf, type FieldDraft, fieldDraft, fieldOf, readKey } from './rule-draft.ts';
+
+export function typeDraft({
+  topic,
+  description,
+  merchantPath,
+  idPath,
+  when,
+  fields,
+  delivery,
+  degradation,
+}: Definition) {
+  return {
+    topic,
+    description,
+    merchantPath,
+    idPath: idPath ?? '',
+    when: when?.map(conditionDraft),
+    fields: fields?.map(fieldDraft) ?? [],
+    timeoutMs: String(delivery.timeoutMs),
+    retries: writeDurations(delivery.retryScheduleSeconds),
+    guarantee: delivery.guarantee,
+    regular: String(delivery.concurrency.regular),
+    retry: String(delivery.concurrency.retry),
+    degraded: String(delivery.concurrency.degraded),
+    degrades: degradation.enabled,
+    slowMs: String(degradation.slowMs),
+  };
+}
+
+export type TypeDraft = Readonly<ReturnType<typeof typeDraft>>;
+
+export const NEW_TYPE: TypeDraft = { ...typeDraft(definitionSchema.parse({ topic: 'any' })), topic: '' };
+
+/** Not yet checked. */
+export function definitionOf(draft: TypeDraft) {
+  return {
+    topic: draft.topic.trim(),
+    description: draft.description,
+    merchantPath: draft.merchantPath.trim() || undefined,
+    idPath: draft.idPath.trim() || undefined,
+    when: draft.when?.map(conditionOf),
+    fields: draft.fields.length > 0 ? draft.fields.map(fieldOf) : undefined,
+    delivery: {
+      timeoutMs: readNumber(draft.timeoutMs),
+      retryScheduleSeconds: readDurations(draft.retries),
+      guarantee: draft.guarantee,
+      concurrency: {
+        regular: readNumber(draft.regular),
+        retry: readNumber(draft.retry),
+        degraded: readNumber(draft.degraded),
+      },
+    },
+    degradation: { enabled: draft.degrades, slowMs: readNumber(draft.slowMs) },
+  };
+}
+
+/** The API's errors, after those that only the form can see. */
+export function draftErrors(draft: TypeDraft): FieldError[] {
+  const definition = definitionOf(draft);
+  const unread = definition.delivery.retryScheduleSeconds.find((wait) => typeof wait === 'string');
+  const message = `"${unread}" is not a wait such as 30 s, 5 min, 2 h or 1 d`;
+  return [
+    ...(unread ? [{ field: 'delivery.retryScheduleSeconds', message }] : []),
+    ...lookupErrors(draft.fields, 'fields'),
+    ...errorsOf(definitionSchema, definition),
+  ];
+}
+
+/** In JSON a second row would silently replace the first, and an empty value would be null. */
+function* lookupErrors(fields: FieldDraft[], list: string): Iterable<FieldError> {
+  for (const [index, { source, map = [], each }] of fields.entries()) {
+    if (source === 'each') yield* lookupErrors(each, `${list}.${index}.each`);
+    if (source !== 'from') continue;
+    const seen = new Set<string>();
+    for (const [row, { key, value }] of map.entries()) {
+      const at = `${list}.${index}.rows.${row}`;
+      if (!key.trim()) yield { field: `${at}.key`, message: 'this needs a value to look for' };
+      else if (seen.has(readKey(key))) yield { field: `${at}.key`, message: 'this is in the table twice' };
+      if (!value.trim()) yield { field: `${at}.value`, message: 'this needs a value to send' };
+      seen.add(readKey(key));
+    }
+  }
+}
+
+export const isSame = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
+
+/** Their version with my changes on top. `clashes` are the parts that we both changed, where mine is kept. */
+export function combine(
+  base: TypeDraft,
+  mine: TypeDraft,
+  theirs: TypeDraft,
+): { draft: TypeDraft; clashes: (keyof TypeDraft)[] } {
+  const changed = (Object.keys(NEW_TYPE) as (keyof TypeDraft)[]).filter((part) => !isSame(base[part], mine[part]));
+  return {
+    draft: { ...theirs, ...Object.fromEntries(changed.map((part) => [part, mine[part]])) },
+    clashes: changed.filter((part) => !isSame(base[part], theirs[part]) && !isSame(mine[part], theirs[part])),
+  };
+}

@@ -1,0 +1,118 @@
+import { Button, Group, Loader, Menu } from '@mantine/core';
+import type { ReactNode } from 'react';
+import type { MessageTypeView } from '../../shared/api/message-types.ts';
+import { call } from '../api/client.ts';
+import { useResource } from '../api/queries.ts';
+import { api } from '../api/resources.ts';
+import { openJobDialog } from '../jobs/job-form.tsx';
+import { go, link } from '../shell/address.ts';
+import { ActionButton, MoreMenu, PageTabs } from '../ui/controls.tsx';
+import { confirm } from '../ui/dialogs.tsx';
+import { Page } from '../ui/page.tsx';
+import { Loaded, Notice } from '../ui/states.tsx';
+import { Statuses } from '../ui/status.tsx';
+import { Ago } from '../ui/time.tsx';
+import { Editor } from './editor/editor.tsx';
+import { openEventDialog } from './event-form.tsx';
+import { History } from './history.tsx';
+
+const BACK = { href: link('/types'), label: 'Message types' };
+
+export function NewType(): ReactNode {
+  return (
+    <Page back={BACK} title="New message type">
+      <Editor />
+    </Page>
+  );
+}
+
+export function TypePage({ name, tab }: { name: string; tab: string | undefined }): ReactNode {
+  const loading = useResource(api.type(name), { refreshMs: (type) => (type?.status === 'provisioning' ? 700 : 5000) });
+  const type = loading.data;
+  return (
+    <Page
+      back={BACK}
+      title={name}
+      badges={type && <Statuses of={{ [type.status]: true, paused: type.pausedAt }} />}
+      actions={type && type.status !== 'draining' && <Actions type={type} />}
+    >
+      <Loaded from={loading}>
+        {(type) => (
+          <>
+            <Notices type={type} />
+            {type.status !== 'draining' && (
+              <PageTabs base={`/types/${name}`} tabs={{ '': 'Rule', '/history': 'History' }}>
+                {tab === 'history' ? <History type={type} /> : <Editor type={type} />}
+              </PageTabs>
+            )}
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function Notices({ type: { name, status, reason, pausedAt } }: { type: MessageTypeView }): ReactNode {
+  const resume = (
+    <ActionButton run={() => call('DELETE', `${api.type(name).path}/pause`)} done="The pause is lifted.">
+      Resume
+    </ActionButton>
+  );
+  return (
+    <>
+      {status === 'provisioning' && (
+        <Notice tone="info">
+          <Group gap="sm" wrap="nowrap">
+            <Loader size="xs" />
+            Saved. Its queues and its route are being set up, and it turns active once a trial event has come through.
+          </Group>
+        </Notice>
+      )}
+      {status === 'failed' && <Notice tone="bad">It could not be set up. {reason}</Notice>}
+      {status === 'draining' && <Notice tone="warn">It is deleted, and disappears once its queues are empty.</Notice>}
+      {pausedAt && (
+        <Notice tone="info" action={resume}>
+          It was paused <Ago at={pausedAt} />. Its messages are held for every merchant.
+        </Notice>
+      )}
+    </>
+  );
+}
+
+function Actions({ type }: { type: MessageTypeView }): ReactNode {
+  const { name: messageType } = type;
+  const { path } = api.type(messageType);
+  const pause = (): void =>
+    confirm({
+      title: `Pause ${messageType} for every merchant?`,
+      consequence: 'Its messages are held, not lost, and go out when you resume.',
+      verb: 'Pause',
+      run: () => call('PUT', `${path}/pause`),
+    });
+  const remove = (): void =>
+    confirm({
+      title: `Delete ${messageType}?`,
+      consequence: 'It takes no more events. Those it has already taken are still delivered.',
+      verb: 'Delete message type',
+      isDangerous: true,
+      run: () => call('DELETE', path),
+      after: () => go('/types'),
+    });
+  return (
+    <>
+      <Button variant="default" disabled={type.status !== 'active'} onClick={() => openEventDialog(type)}>
+        Send an event
+      </Button>
+      <MoreMenu label="More for this type">
+        <Menu.Item onClick={() => go('/diagnostics', { messageType })}>Diagnostics</Menu.Item>
+        <Menu.Item onClick={() => go('/rejections', { messageType })}>Rejections</Menu.Item>
+        <Menu.Item onClick={() => openJobDialog('reconvert', { messageType })}>Convert past deliveries again</Menu.Item>
+        {!type.pausedAt && <Menu.Item onClick={pause}>Pause for every merchant</Menu.Item>}
+        <Menu.Divider />
+        <Menu.Item c="var(--bad)" onClick={remove}>
+          Delete message type
+        </Menu.Item>
+      </MoreMenu>
+    </>
+  );
+}

@@ -1,0 +1,55 @@
+import { Button } from '@mantine/core';
+import { IconPlus } from '@tabler/icons-react';
+import type { ReactNode } from 'react';
+import type { MessageTypeView } from '../../shared/api/message-types.ts';
+import { useList } from '../api/queries.ts';
+import { api } from '../api/resources.ts';
+import { link } from '../shell/address.ts';
+import { counted } from '../ui/format.ts';
+import { Page, Panel } from '../ui/page.tsx';
+import { PagedRows, RowTitle } from '../ui/rows.tsx';
+import { Empty } from '../ui/states.tsx';
+import { Statuses } from '../ui/status.tsx';
+import { Ago } from '../ui/time.tsx';
+
+function ruleInWords({ fields, when = [] }: MessageTypeView): string {
+  const shape = fields ? counted(fields.length, 'field') : 'Data as it is';
+  return when.length > 0 ? `${shape}, ${counted(when.length, 'condition')}` : shape;
+}
+
+export function Types(): ReactNode {
+  return (
+    <Page
+      title="Message types"
+      about="Each turns the events of one topic into messages for merchants."
+      actions={
+        <Button component="a" href={link('/new-type')} leftSection={<IconPlus size={16} />}>
+          New message type
+        </Button>
+      }
+    >
+      <Panel flush>
+        <PagedRows
+          from={useList(api.types)}
+          keyOf={({ name }) => name}
+          columns={[
+            {
+              label: 'Name',
+              cell: ({ name, description }) => (
+                <RowTitle href={link(`/types/${name}`)} detail={description}>
+                  {name}
+                </RowTitle>
+              ),
+            },
+            { label: 'Status', cell: ({ status, pausedAt }) => <Statuses of={{ [status]: true, paused: pausedAt }} /> },
+            { label: 'Topic', cell: ({ topic }) => topic },
+            { label: 'Rule', cell: ruleInWords },
+            { label: 'Version', end: true, cell: ({ version }) => version },
+            { label: 'Changed', end: true, cell: ({ updatedAt }) => <Ago at={updatedAt} /> },
+          ]}
+          empty={<Empty title="No message types yet">All you need for the first is a sample event.</Empty>}
+        />
+      </Panel>
+    </Page>
+  );
+}
