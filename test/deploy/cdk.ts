@@ -5,9 +5,16 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 
 /** The real `cdk` command with this checkout's app. Without an endpoint, it finds a closed port. */
-export async function startCdk(endpoint = process.env.AWS_ENDPOINT_URL) {
+export async function startCdk({ endpoint = process.env.AWS_ENDPOINT_URL, certFile = undefined } = {}) {
   const dir = await mkdtemp(join(tmpdir(), 'bmq-cdk-'));
-  const env = { ...process.env, AWS_ENDPOINT_URL: endpoint, AWS_ENDPOINT_URL_S3: endpoint, CDK_HOME: dir, HOME: dir };
+  const env = {
+    ...process.env,
+    AWS_ENDPOINT_URL: endpoint,
+    AWS_ENDPOINT_URL_S3: endpoint,
+    AWS_CA_BUNDLE: certFile,
+    CDK_HOME: dir,
+    HOME: dir,
+  };
   const outputsFile = join(dir, 'outputs.json');
   const assembly = join(dir, 'cdk.out');
 

@@ -1,18 +1,21 @@
-import { SecretsManager } from '@aws-sdk/client-secrets-manager';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { controlMessageBody } from '../../shared/domain/control-message.ts';
-import { connect } from '../contract/clients.ts';
 import { scenario } from '../e2e/scenario.ts';
-import { addPair, arrival, NO_RESOURCES, resourcesOf, SOURCE_TOPICS, urlOfQueue, verified } from '../e2e/steps.ts';
-import { apiClient, eventually } from '../support/api-client.ts';
-import { localStackSms, startLocalStack } from '../support/localstack.ts';
-import { miniStackSms, startMiniStack } from '../support/ministack.ts';
+import {
+  addPair,
+  arrival,
+  NO_RESOURCES,
+  resourcesOf,
+  SOURCE_TOPICS,
+  until,
+  urlOfQueue,
+  verified,
+} from '../e2e/steps.ts';
+import { apiClient } from '../support/api-client.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { startCdk } from './cdk.ts';
+import { startEmulator } from './emulator.ts';
 
-const onLocalStack = Boolean(process.env.BMQ_LOCALSTACK_URL);
-/** Where a function finds this machine. LocalStack runs it in a container. */
-const receiverHost = process.env.BMQ_RECEIVER_HOST ?? (onLocalStack ? 'host.docker.internal' : '127.0.0.1');
 const run = Date.now().toString(36);
 
 let emulator;
@@ -25,17 +28,17 @@ let bmq;
 async function deploy(options) {
   const context = { addressPolicy: 'private', settleMs: 2000, ...options };
   const outputs = await cdk.deploy(context);
+  await emulator.afterDeploy?.(context.name);
   const [, apiId, stage] = /^https?:\/\/(\w+)\..*\/(\w+)\/$/.exec(outputs.ApiUrl);
-  const secrets = new SecretsManager({ endpoint: emulator.endpoint });
   const inbox = (respond) => {
     const made = receiver.inbox(respond);
-    return Object.assign(made, { url: made.url.replace('127.0.0.1', receiverHost) });
+    return Object.assign(made, { url: made.url.replace('127.0.0.1', emulator.receiverHost) });
   };
   const client = apiClient({
     url: `${emulator.endpoint}/_aws/execute-api/${apiId}/${stage}`,
-    adminKey: (await secrets.getSecretValue({ SecretId: outputs.AdminKeySecret })).SecretString,
+    adminKey: (await aws.secrets.getSecretValue({ SecretId: outputs.AdminKeySecret })).SecretString,
     receiver: { inbox },
-    until: (check) => eventually(check, { timeoutMs: 120_000, between: () => pause(300) }),
+    until,
   });
   const QueueUrl = await urlOfQueue({ clients: aws }, `${context.name}-control`);
   return {
@@ -45,26 +48,25 @@ async function deploy(options) {
     name: context.name,
     busName: outputs.EventBus,
     clients: aws,
-    sms: () => (onLocalStack ? localStackSms : miniStackSms)(emulator),
+    sms: emulator.sms,
     tick: () => aws.sqs.sendMessage({ QueueUrl, MessageBody: controlMessageBody({ kind: 'tick' }) }),
   };
 }
 
-const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-
 beforeAll(async () => {
-  emulator = await (onLocalStack ? startLocalStack() : startMiniStack({ enforceIam: Boolean(process.env.IAM) }));
-  aws = connect(emulator);
-  [cdk, receiver] = await Promise.all([startCdk(emulator.endpoint), startReceiver()]);
-  const queue = await aws.createQueue();
+  emulator = await startEmulator();
+  aws = emulator.clients;
+  [cdk, receiver] = await Promise.all([startCdk(emulator), startReceiver()]);
+  const { QueueUrl } = await aws.sqs.createQueue({ QueueName: `stock-${run}` });
+  const { QueueArn } = (await aws.sqs.getQueueAttributes({ QueueUrl, AttributeNames: ['QueueArn'] })).Attributes;
   const { TopicArn } = await aws.sns.createTopic({ Name: `orders-${run}` });
-  const { EventBusName } = await aws.createBus();
+  await aws.events.createEventBus({ Name: `shop-${run}` });
 
   await cdk.run(['bootstrap']);
-  const sources = `${SOURCE_TOPICS.queue}=${queue.arn},${SOURCE_TOPICS.topic}=${TopicArn}`;
+  const sources = `${SOURCE_TOPICS.queue}=${QueueArn},${SOURCE_TOPICS.topic}=${TopicArn}`;
   bmq = {
-    ...(await deploy({ name: `bmq-${run}`, eventBus: EventBusName, sources })),
-    toSourceQueue: queue.send,
+    ...(await deploy({ name: `bmq-${run}`, eventBus: `shop-${run}`, sources })),
+    toSourceQueue: (MessageBody) => aws.sqs.sendMessage({ QueueUrl, MessageBody }),
     toSourceTopic: (Message) => aws.sns.publish({ TopicArn, Message }),
   };
 });
@@ -101,8 +103,7 @@ describe('the life of a stack', () => {
   });
 
   test('a move to another bus is refused, and rolled back without harm', async () => {
-    const { EventBusName } = await aws.createBus();
-    await expect(deploy({ ...bmq.context, eventBus: EventBusName })).rejects.toThrow(/Keep the name and the event bus/);
+    await expect(deploy({ ...bmq.context, eventBus: 'default' })).rejects.toThrow(/Keep the name and the event bus/);
     await bmq.publish('kept', 'kept', { n: 3 });
     expect((await arrival(bmq, shop, 3)).data).toEqual({ n: 3 });
   });

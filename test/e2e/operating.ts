@@ -94,6 +94,8 @@ export const OPERATING = {
     await own('DELETE', '/mute');
     expect((await bmq.api('GET', '/v1/settings', undefined, { key })).status).toBe(403);
 
+    const endpoint = { url: shop.url, messageTypes: ['own'] };
+    await bmq.ok('POST', '/v1/endpoints/preview', { endpoints: [{ merchantId: 'own', endpointId: 'main', endpoint }] });
     await own('DELETE', '/endpoints/main');
     await bmq.ok('DELETE', `/v1/keys/${id}`);
     await bmq.ok('DELETE', '/v1/merchants/own');

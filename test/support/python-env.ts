@@ -58,9 +58,10 @@ export async function startPythonServer(server: {
   args: string[];
   env(port: number, scratchDir: string): Record<string, string>;
   healthPath: string;
+  scheme?: 'http' | 'https';
 }): Promise<Emulator> {
   const port = await freePort();
-  const endpoint = `http://127.0.0.1:${port}`;
+  const endpoint = `${server.scheme ?? 'http'}://127.0.0.1:${port}`;
   const scratchDir = await mkdtemp(join(tmpdir(), 'bmq-emulator-'));
   const child = spawn(server.python, server.args, {
     cwd: scratchDir,
@@ -85,14 +86,16 @@ export async function startPythonServer(server: {
     });
   }
 
-  const kill = () => signalGroup(child.pid as number, 'SIGKILL');
-  process.once('exit', kill);
+  // Its input closes however this process ends, by Ctrl-C or a kill too, when no handler here would run.
+  const reaper = spawn('sh', ['-c', 'read _; kill -KILL "-$0"; rm -rf "$1"', String(child.pid), scratchDir], {
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
   const stop = async () => {
     signalGroup(child.pid as number, 'SIGTERM');
     await Promise.race([exited, delay(STOP_TIMEOUT_MS, undefined, { ref: false })]);
-    kill();
-    process.off('exit', kill);
-    await rm(scratchDir, { recursive: true, force: true, maxRetries: 3 });
+    reaper.stdin.end();
+    await once(reaper, 'exit');
   };
 
   const deadline = Date.now() + START_TIMEOUT_MS;
