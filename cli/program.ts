@@ -1,5 +1,5 @@
 import { Command, CommanderError, InvalidArgumentError } from 'commander';
-import { ApiClient, type Session } from './api-client.ts';
+import { ApiClient, Refusal, type Session } from './api-client.ts';
 import { apply } from './config/apply.ts';
 import { exportConfig } from './config/export.ts';
 import { devCommand } from './dev.ts';
@@ -70,15 +70,23 @@ export async function run(args: readonly string[], io: Io): Promise<ExitCode> {
     await program.parseAsync(args, { from: 'user' });
     return exitCode;
   } catch (error) {
-    const { message } = error as Error;
-    const isUsage = error instanceof CommanderError;
-    if (isUsage && error.exitCode === 0) return EXIT.ok;
-    const failure = error instanceof Failure ? error : new Failure(isUsage ? EXIT.badInput : EXIT.failed, message);
-    for (const fault of failure.faults) terminal.fault(fault);
-    if (!isUsage) terminal.say(message);
-    terminal.result({ error: message, errors: failure.faults }, []);
-    return failure.exitCode;
+    if (error instanceof CommanderError && error.exitCode === 0) return EXIT.ok;
+    const { exitCode, message, faults } = asFailure(error as Error);
+    for (const fault of faults) terminal.fault(fault);
+    // Commander has printed its own.
+    if (!(error instanceof CommanderError)) terminal.say(message);
+    terminal.result({ error: message, errors: faults }, []);
+    return exitCode;
   }
+}
+
+function asFailure(error: Error): Failure {
+  if (error instanceof Failure) return error;
+  // The commands deal with a missing resource themselves, so this is a missing route.
+  if (error instanceof Refusal && error.problem.status === 404) {
+    return new Failure(EXIT.noApi, `${error.message} Check BMQ_URL, and that the deployment is up to date.`);
+  }
+  return new Failure(error instanceof CommanderError ? EXIT.badInput : EXIT.failed, error.message);
 }
 
 function syncing(command: Command): Command {

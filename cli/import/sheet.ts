@@ -20,7 +20,8 @@ export interface Sheet {
 const DELIMITERS = [',', ';', '\t'];
 const HEADER_WITHIN_LINES = 50;
 const MAX_ROWS = 100_000;
-const LENIENT = { relax_column_count: true, relax_quotes: true, ltrim: true, record_delimiter: '\n' } as const;
+const BAD_QUOTE = 'a quote in this row is never closed, or is out of place';
+const LENIENT = { relax_column_count: true, relax_quotes: true, trim: true, record_delimiter: '\n' } as const;
 
 const simplified = (heading: string): string =>
   heading
@@ -45,6 +46,10 @@ export function readSheet(text: string): Sheet {
   const sheet: Sheet = { rows: [], faults: [], warnings };
   let nextLine = header.line + 1;
 
+  function refuse(line: number, message: string): undefined {
+    sheet.faults.push({ line, message });
+  }
+
   function take(record: string[]): undefined {
     const line = nextLine;
     nextLine += record.join('').split('\n').length;
@@ -52,10 +57,13 @@ export function readSheet(text: string): Sheet {
     const isHeaderAgain = values.every((value, at) => value === unwrapped(header.headings[at] ?? ''));
     if (isHeaderAgain || !values.some(Boolean)) return;
     if (sheet.rows.length >= MAX_ROWS) throw badInput([{ line, message: `the limit is ${MAX_ROWS} rows a file` }]);
+    // The lenient parser keeps an opening quote that finds no proper end, and with it the rows that it swallowed.
+    if (record.some((cell) => /^"[^"]*\n/.test(cell))) return refuse(line, BAD_QUOTE);
     if (values.slice(width).some(Boolean)) {
-      const message = `this row has more cells than the header. Put a cell that holds ${excerpt(header.delimiter)} in quotes`;
-      sheet.faults.push({ line, message });
-      return;
+      return refuse(
+        line,
+        `this row has more cells than the header. Quote a cell that holds ${excerpt(header.delimiter)}`,
+      );
     }
     const cells = columns.flatMap((column, at) => (column && values[at] ? [[column, values[at]]] : []));
     sheet.rows.push({ line, cells: Object.fromEntries(cells) });
@@ -65,7 +73,7 @@ export function readSheet(text: string): Sheet {
     parse(lines.slice(header.line).join('\n'), { ...LENIENT, delimiter: header.delimiter, on_record: take });
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
-    sheet.faults.push({ line: nextLine, message: 'a quote in this row is never closed, or is out of place' });
+    refuse(nextLine, BAD_QUOTE);
   }
   return sheet;
 }

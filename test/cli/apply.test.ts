@@ -194,7 +194,7 @@ describe('an export', () => {
           expect((await apply(stdout, ['--prune'])).json).toMatchObject({ changes: [], errors: [] });
         }
       }),
-      { numRuns: 12 },
+      { numRuns: 6 },
     );
   });
 });

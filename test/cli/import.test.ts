@@ -23,6 +23,8 @@ describe('a sheet as people save it', () => {
     ['a title and empty rows', `Merchants, "all" of them\n,,\n\n${clean.replace('\n', '\n,,,,,\n\n')}\n,,,,,`],
     ['other spellings of the headings', `Merchant ID, NAME ,Tier,phone,URL,message_types,Notes\n${row},x`],
     ['cells as typed', sheet(`="007", 面包房 ,Regular,"'+86 138 0013 8000，+1 (415) 555-0123",${URL}/a,"paid,\nsent"`)],
+    ['spaces around quoted cells', sheet(row.map((cell) => ` "${cell}" `).join())],
+    ['empty cells between tabs', `${clean}\n"007",,,,"${URL}/a",`.replaceAll(',', '\t')],
     ['a row given twice', sheet(row.join(), row.join())],
   ])('gives the same result with %s', async (_, content) => {
     const expected = (await load(clean, ['--dry-run'])).json.changes;
@@ -36,6 +38,7 @@ describe('a sheet as people save it', () => {
     ['no header', row.join(), /no header with merchantId/],
     ['no rows', HEADER, /no rows/],
     ['an open quote', sheet('a', 'b,"Open', 'c'), /Line 3: a quote/],
+    ['an open quote before a quoted cell', sheet('a,"Open', 'b', 'c,"Shut"'), /Line 2: a quote/],
     ['a rounded id', sheet('2.4E+18'), /Line 2: merchantId: a spreadsheet .*2\.4E\+18/],
     ['a phone made a number', sheet('a,,,8.6138E+12'), /Line 2: phones: .*spreadsheet/],
     ['a phone without its plus', sheet('a,,,8613800138000'), /Line 2: phones: .*spreadsheet/],

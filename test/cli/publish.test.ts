@@ -112,7 +112,8 @@ describe('the client', () => {
       return code;
     };
     expect(await codeOf(['export', '--nonsense'])).toBe(2);
-    expect(await codeOf(['apply', h.path()])).toBe(2);
+    expect(await codeOf(['publish', h.path()])).toBe(2);
+    expect(await codeOf(['export'], { BMQ_URL: `${h.url}/v1` })).toBe(3);
     expect(await codeOf(['export'], { BMQ_URL: undefined })).toBe(2);
     expect(await codeOf(['export'], { BMQ_KEY: 'hunter\n2' })).toBe(2);
     expect(await codeOf(['export'], { BMQ_KEY: 'hunter2' })).toBe(3);
