@@ -79,7 +79,10 @@ export class Bmq extends Construct {
       new HandlerFunction(this, which, { settings, environment, permissions: permissions[which] });
 
     const deliver = create('deliver');
-    const runTime = createRunTimeResources(this, create('cleanup'), `${name} on the bus ${busName}`);
+    const runTime = createRunTimeResources(this, create('cleanup'), {
+      Identity: `${name} on the bus ${busName}`,
+      TableName: this.table.tableName,
+    });
     runTime.node.addDependency(deliver, targetRole, queues['dead-letters']);
     // CloudFormation deletes in the reverse order, so these are gone before the cleanup begins.
     const createAfterRunTime = (which: FunctionName): HandlerFunction => {
@@ -114,12 +117,16 @@ function createAdminKey(scope: Construct, name: string): Secret {
 }
 
 /** Stands in the template for everything that the control function makes, and removes it when the stack goes. */
-function createRunTimeResources(scope: Construct, cleanup: HandlerFunction, identity: string): CustomResource {
+function createRunTimeResources(
+  scope: Construct,
+  cleanup: HandlerFunction,
+  properties: Record<string, string>,
+): CustomResource {
   return new CustomResource(scope, 'RunTime', {
     resourceType: 'Custom::BmqRunTimeResources',
     serviceToken: cleanup.function.functionArn,
     serviceTimeout: Duration.seconds(TRAITS.cleanup.timeoutSeconds + 60),
-    properties: { Identity: identity },
+    properties,
   });
 }
 

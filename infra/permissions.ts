@@ -63,6 +63,9 @@ export function permissionsOf(resources: Resources): Record<FunctionName, Policy
       ['*'],
       { conditions: { ArnEquals: { 'lambda:FunctionArn': deliverFunction } } },
     );
+  // SNS has End User Messaging do its texting, with the caller's permissions.
+  const throughSns = (...actions: string[]): PolicyStatement =>
+    allow(actions, ['*'], { conditions: { StringEquals: { 'aws:CalledViaLast': 'sns.amazonaws.com' } } });
   const removal = [
     allow(['events:ListRules', 'sqs:ListQueues', 'lambda:ListEventSourceMappings'], ['*']),
     allow(['events:RemoveTargets', 'events:DeleteRule'], [runTimeRules]),
@@ -79,6 +82,7 @@ export function permissionsOf(resources: Resources): Record<FunctionName, Policy
       allow(['sqs:GetQueueAttributes'], [...lanes, control, deadLetters]),
       allow(['secretsmanager:GetSecretValue'], [resources.adminKey]),
       allow(['sns:GetSMSSandboxAccountStatus', 'sns:GetSMSAttributes', 'lambda:GetAccountSettings'], ['*']),
+      throughSns('sms-voice:DescribeAccountAttributes', 'sms-voice:DescribeSpendLimits'),
     ],
     deliver: [readAndWrite, items('Query'), send, allow([...POLLING, 'sqs:ChangeMessageVisibility'], lanes)],
     control: [
@@ -89,6 +93,7 @@ export function permissionsOf(resources: Resources): Record<FunctionName, Policy
       allow(['sqs:GetQueueAttributes'], lanes),
       // A phone number has no ARN, so this allows everything but topics.
       new PolicyStatement({ actions: ['sns:Publish'], notResources: [`arn:${partition}:sns:*:*:*`] }),
+      throughSns('sms-voice:SendTextMessage'),
       allow(['sns:Publish'], [resources.alertTopic]),
       allow(POLLING, [control, deadLetters]),
       allow(['sqs:CreateQueue', 'sqs:SetQueueAttributes'], [runTimeQueues]),
@@ -100,6 +105,6 @@ export function permissionsOf(resources: Resources): Record<FunctionName, Policy
       ...removal,
     ],
     forward: [items('BatchGetItem', 'Query', 'PutItem', 'BatchWriteItem'), publish],
-    cleanup: removal,
+    cleanup: [...removal, items('Query', 'BatchGetItem', 'GetItem', 'PutItem')],
   };
 }

@@ -1,9 +1,10 @@
 import type { CloudFormationCustomResourceEvent, Context } from 'aws-lambda';
 import { SECOND_MS } from '../../shared/domain/time.ts';
+import { adoptTable } from './adopt-table.ts';
 import { type CleanupRuntime, removeAll } from './remove-all.ts';
 
 /** `Identity` names the stack and its bus, to which all that is made at run time is tied. */
-export type CleanupEvent = CloudFormationCustomResourceEvent<{ Identity: string }>;
+export type CleanupEvent = CloudFormationCustomResourceEvent<{ Identity: string; TableName: string }>;
 export type CleanupHandler = (event: CleanupEvent, context: Context) => Promise<void>;
 
 /** Kept back from Lambda's timeout: without an answer, CloudFormation waits out its own. */
@@ -38,11 +39,13 @@ export function createCleanupHandler(runtime: CleanupRuntime): CleanupHandler {
 
 async function act(runtime: CleanupRuntime, event: CleanupEvent, deadline: number): Promise<void> {
   if (event.RequestType === 'Delete') return removeAll(runtime, deadline);
+  if (event.RequestType === 'Create') return adoptTable(runtime);
   const wanted = event.ResourceProperties.Identity;
-  if (event.RequestType === 'Update' && wanted !== event.PhysicalResourceId) {
+  if (wanted !== event.PhysicalResourceId) {
     throw new Error(
       `This deployment is "${event.PhysicalResourceId}" and cannot become "${wanted}": its rules and queued messages ` +
         'would be left behind. Keep the name and the event bus, or deploy a second bmq beside it.',
     );
   }
+  if (event.ResourceProperties.TableName !== event.OldResourceProperties.TableName) await adoptTable(runtime);
 }

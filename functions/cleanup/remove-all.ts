@@ -8,7 +8,7 @@ import {
 import type { Runtime } from '../../shared/aws/runtime.ts';
 import { SECOND_MS } from '../../shared/domain/time.ts';
 
-export type CleanupRuntime = ProvisioningRuntime & Pick<Runtime, 'clock' | 'log'>;
+export type CleanupRuntime = ProvisioningRuntime & Runtime;
 
 const ROUND_PAUSE_MS = SECOND_MS;
 

@@ -3,6 +3,7 @@ import { SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { adminKeyReader } from '../../functions/api/admin-key.ts';
+import { adoptTable } from '../../functions/cleanup/adopt-table.ts';
 import { removeAll } from '../../functions/cleanup/remove-all.ts';
 import { arnOf } from '../../sandbox/aws/account.ts';
 import { localClients } from '../../sandbox/clients.ts';
@@ -109,11 +110,14 @@ describe('paths that the scenario leaves out', () => {
   });
 
   test('the cleanup runs', async () => {
+    // The catalog of a type that has changed its topic takes one more kind of read.
+    await bmq.addType('fault', { topic: 'moved' });
     const { aws, runtime } = bmq.sandbox;
     // As in a destroy, the control function is gone by then.
     aws.addFunction('bmq-control', { timeoutMs: 1000, handler: async () => ({ batchItemFailures: [] }) });
     const clients = localClients(aws);
     record('cleanup', clients);
+    await adoptTable({ ...runtime, ...clients });
     await expect(removeAll({ ...runtime, ...clients }, Date.now() + 60_000)).resolves.toBeUndefined();
   });
 });

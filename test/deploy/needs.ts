@@ -5,7 +5,13 @@ import { resourcesIn } from '../infra/synthesize.ts';
 const EVENTBRIDGE = 'events.amazonaws.com';
 const PREFIXES = { dynamo: 'dynamodb', secrets: 'secretsmanager' };
 /** They take no resource, so only `*` allows them. */
-const ACCOUNT_WIDE = /^(List(Rules|Queues|EventSourceMappings)|GetSMS\w+|GetAccountSettings)$/;
+const ACCOUNT_WIDE = /^(List(Rules|Queues|EventSourceMappings)|GetAccountSettings)$/;
+/** Which of the actions in AWS's own SNS policies each call about texting is taken to need. */
+const SMS_VOICE = {
+  Publish: 'SendTextMessage',
+  GetSMSAttributes: 'DescribeSpendLimits',
+  GetSMSSandboxAccountStatus: 'DescribeAccountAttributes',
+};
 
 const polling = (who, resource) =>
   ['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'].map((action) => ({ who, action, resource }));
@@ -19,6 +25,10 @@ const shortName = (functionNameOrArn) => functionNameOrArn.split('-').at(-1);
 export function needsOf({ fn, service, command, input, output }) {
   const action = `${PREFIXES[service] ?? service}:${command.replace(/Batch$/, '')}`;
   const on = (resource, context?) => ({ who: fn, action, resource, context });
+  if (command in SMS_VOICE && !input.TopicArn) {
+    const onward = on('*', { 'aws:CalledViaLast': 'sns.amazonaws.com' });
+    return [on(input.PhoneNumber ?? '*'), { ...onward, action: `sms-voice:${SMS_VOICE[command]}` }];
+  }
   if (ACCOUNT_WIDE.test(command)) return [on('*')];
 
   if (service === 'dynamo') {
@@ -29,7 +39,7 @@ export function needsOf({ fn, service, command, input, output }) {
   }
   if (service === 'sqs') return [on(arnOf('sqs', input.QueueName ?? queueNameOf(input.QueueUrl)))];
   if (service === 'secrets') return [on(input.SecretId)];
-  if (action === 'sns:Publish') return [on(input.TopicArn ?? input.PhoneNumber)];
+  if (action === 'sns:Publish') return [on(input.TopicArn)];
   if (action === 'events:PutEvents') {
     return input.Entries.map(({ EventBusName }) => on(arnOf('events', `event-bus/${EventBusName}`)));
   }

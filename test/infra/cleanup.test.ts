@@ -1,6 +1,7 @@
 import { CreateQueueCommand } from '@aws-sdk/client-sqs';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { createCleanupHandler } from '../../functions/cleanup/handler.ts';
+import { createControlHandler } from '../../functions/control/handler.ts';
 import { localClients } from '../../sandbox/clients.ts';
 import { NO_RESOURCES, resourcesOf } from '../e2e/steps.ts';
 import { startHarness } from '../support/harness.ts';
@@ -26,7 +27,7 @@ const resources = (prefix = 'bmq_') => resourcesOf({ clients: bmq.sandbox.runtim
 const createQueue = (QueueName) => bmq.sandbox.runtime.sqs.send(new CreateQueueCommand({ QueueName }));
 
 /** Plays CloudFormation, and answers with what the handler tells it. */
-async function request(RequestType, Identity = IDENTITY) {
+async function request(RequestType, properties = {}) {
   const clients = localClients(bmq.sandbox.aws);
   trap.clients('cleanup', clients);
   const sleep = async (ms) => {
@@ -35,8 +36,10 @@ async function request(RequestType, Identity = IDENTITY) {
   };
   const handler = createCleanupHandler({ ...bmq.sandbox.runtime, ...clients, clock: { ...bmq.clock, sleep } });
   const inbox = bmq.receiver.inbox();
-  const event = { RequestType, ResponseURL: inbox.url, RequestId: 'r-1', ResourceProperties: { Identity } };
-  const known = RequestType !== 'Create' && { PhysicalResourceId: IDENTITY };
+  const first = { Identity: IDENTITY, TableName: 'bmq' };
+  const ResourceProperties = { ...first, ...properties };
+  const event = { RequestType, ResponseURL: inbox.url, RequestId: 'r-1', ResourceProperties };
+  const known = RequestType !== 'Create' && { PhysicalResourceId: IDENTITY, OldResourceProperties: first };
   await handler({ ...event, ...known }, { getRemainingTimeInMillis: () => 60_000 });
   expect(inbox.requests[0].headers['content-type']).toBeUndefined();
   return JSON.parse(inbox.requests[0].body);
@@ -45,14 +48,33 @@ async function request(RequestType, Identity = IDENTITY) {
 test('creating, updating and a refused move remove nothing, and never change the id', async () => {
   const before = await resources();
   const success = { Status: 'SUCCESS', PhysicalResourceId: IDENTITY, RequestId: 'r-1' };
-  expect(await request('Create')).toEqual(success);
   expect(await request('Update')).toEqual(success);
-  expect(await request('Update', 'bmq on the bus other')).toEqual({
+  expect((await bmq.ok('GET', '/v1/message-types/order')).status).toBe('active');
+  expect(await request('Create')).toEqual(success);
+  expect(await request('Update', { Identity: 'bmq on the bus other' })).toEqual({
     ...success,
     Status: 'FAILED',
     Reason: expect.stringContaining('cannot become "bmq on the bus other"'),
   });
   expect(await resources()).toEqual(before);
+});
+
+test.each([
+  ['Create', {}],
+  ['Update', { TableName: 'restored' }],
+])('after %s with a table that has types, events are refused until their rules are back', async (type, properties) => {
+  const shop = await bmq.addMerchant('shop');
+  await request('Delete');
+  await request(type, properties);
+  await bmq.advance(5000);
+  expect((await bmq.api('POST', '/v1/events', { topic: 'order', merchantId: 'shop', data: {} })).status).toBe(409);
+
+  const { aws, runtime } = bmq.sandbox;
+  aws.addFunction('bmq-control', { timeoutMs: 60_000, handler: createControlHandler(runtime) });
+  // SQS keeps the names of deleted queues for a minute.
+  await bmq.advance(120_000);
+  await bmq.publish('order', 'shop');
+  await bmq.until(() => shop.accepted.length === 1);
 });
 
 test("deleting outlasts a busy mapping, catches a queue that appears late, and leaves another stack's", async () => {

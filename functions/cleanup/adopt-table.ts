@@ -1,0 +1,17 @@
+import { CatalogStore } from '../../shared/aws/catalog-store.ts';
+import type { Runtime } from '../../shared/aws/runtime.ts';
+
+/**
+ * A table from another deployment or another time calls routes active whose rules may not exist, and the bus drops
+ * events for those. Nothing is accepted for them until the reconciler has got a canary through again.
+ */
+export async function adoptTable(runtime: Runtime): Promise<void> {
+  const store = new CatalogStore(runtime);
+  const unproven = { changedAt: runtime.clock.now(), provenAt: undefined, activeAt: undefined };
+  for (const { id } of (await store.load()).content.channels) {
+    await store.updateChannel(
+      id,
+      (channel) => channel && { ...channel, routes: channel.routes.map((route) => ({ ...route, ...unproven })) },
+    );
+  }
+}
