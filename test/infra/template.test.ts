@@ -164,6 +164,33 @@ test('constructs that are not named get different names, in one stack or in seve
   for (const name of names) expect(name).toMatch(STACK_NAME_PATTERN);
 });
 
+test('context, as typed after -c or written in cdk.json, reaches the template', () => {
+  const stack = newStack('Shop', { env: { account: '000000000000', region: 'us-east-1' } });
+  const vpc = 'vpc-0123456789abcdef0';
+  const subnet = { subnetId: 'subnet-0123456789abcdef0', availabilityZone: 'us-east-1a', routeTableId: 'rtb-01' };
+  const context = {
+    vpc,
+    // What `cdk` stores once it has looked the VPC up.
+    [`vpc-provider:account=000000000000:filter.vpc-id=${vpc}:region=us-east-1:returnAsymmetricSubnets=true`]: {
+      vpcId: vpc,
+      availabilityZones: [],
+      subnetGroups: [{ name: 'Private', type: 'Private', subnets: [subnet] }],
+    },
+    alertEmails: 'a@example.com, b@example.com',
+    sources: [`order=${TOPIC_ARN}`, `audit=${TOPIC_ARN}`],
+    apiRateLimit: ' 50',
+    logRetention: 7,
+  };
+  for (const [key, value] of Object.entries(context)) stack.node.setContext(key, value);
+  addBmq(stack, { ...propsFromContext(stack), name: 'bmq' });
+  const template = templateOf(stack);
+  const protocols = propertiesIn(template, 'AWS::SNS::Subscription').map(({ Protocol }) => Protocol);
+  expect(protocols.sort()).toEqual(['email', 'email', 'sqs', 'sqs']);
+  expect(functionsIn(template)['bmq-deliver'].VpcConfig.SubnetIds).toEqual([subnet.subnetId]);
+  expect(propertiesIn(template, 'AWS::Logs::LogGroup')[0].RetentionInDays).toBe(7);
+  expect(propertiesIn(template, 'AWS::ApiGateway::Stage')[0].MethodSettings[0].ThrottlingRateLimit).toBe(50);
+});
+
 test.each([
   [{ name: 'my_shop' }, 'name must be 1 to 24 letters, digits and dashes, and is "my_shop"'],
   [{ addressPolicy: 'any' }, 'addressPolicy must be "public" or "private", and is "any"'],
