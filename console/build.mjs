@@ -1,11 +1,10 @@
 // Builds the console into dist/console, or into the folder that is given.
-import { mkdir, mkdtemp, readdir, rename, rm, utimes } from 'node:fs/promises';
+import { mkdir, readdir, rename, rm, utimes, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'vite';
 
 const root = fileURLToPath(new URL('.', import.meta.url));
-const cache = join(root, '../.cache');
 const target = resolve(process.argv[2] ?? join(root, '../dist/console'));
 const startedAt = new Date();
 
@@ -20,30 +19,27 @@ const refuseNodeModules = {
 
 // A test runner sets this to "test", which would bundle React's development build.
 process.env.NODE_ENV = 'production';
-await mkdir(cache, { recursive: true });
-const draft = await mkdtemp(join(cache, 'console-'));
-try {
-  await build({
-    root,
-    base: './',
-    configFile: false,
-    logLevel: 'error',
-    plugins: [refuseNodeModules],
-    html: { cspNonce: '__CSP_NONCE__' },
-    build: { outDir: draft, assetsInlineLimit: 0, reportCompressedSize: false, license: { fileName: 'licenses.md' } },
-  });
-  // Dated back, so that a source that changed during the build counts as newer.
-  await utimes(join(draft, 'index.html'), startedAt, startedAt);
+const { output } = await build({
+  root,
+  base: './',
+  configFile: false,
+  logLevel: 'error',
+  plugins: [refuseNodeModules],
+  html: { cspNonce: '__CSP_NONCE__' },
+  build: { write: false, assetsInlineLimit: 0, license: { fileName: 'licenses.md' } },
+});
 
-  // One rename a file and the page last, so that a reader or a second build never meets half a console.
-  const assets = await readdir(join(draft, 'assets'));
-  await mkdir(join(target, 'assets'), { recursive: true });
-  for (const file of [...assets.map((name) => join('assets', name)), 'licenses.md', 'index.html']) {
-    await rename(join(draft, file), join(target, file));
-  }
-  for (const name of await readdir(join(target, 'assets'))) {
-    if (!assets.includes(name)) await rm(join(target, 'assets', name), { force: true });
-  }
-} finally {
-  await rm(draft, { recursive: true, force: true });
+// One rename a file and the page last, so that a reader or a second build never meets half a console.
+const isPage = ({ fileName }) => fileName === 'index.html';
+await mkdir(join(target, 'assets'), { recursive: true });
+for (const { fileName, code, source } of output.toSorted((a, b) => isPage(a) - isPage(b))) {
+  const draft = join(target, `${process.pid}.tmp`);
+  await writeFile(draft, code ?? source);
+  // Dated back, so that a source that changed during the build counts as newer.
+  await utimes(draft, startedAt, startedAt);
+  await rename(draft, join(target, fileName));
+}
+for (const name of await readdir(join(target, 'assets'))) {
+  if (!output.some(({ fileName }) => fileName === `assets/${name}`))
+    await rm(join(target, 'assets', name), { force: true });
 }

@@ -13,6 +13,7 @@ import { Facts, Page, Panel } from '../ui/page.tsx';
 import { PagedRows, RowTitle } from '../ui/rows.tsx';
 import { Empty, Loaded, Notice } from '../ui/states.tsx';
 import { Ago } from '../ui/time.tsx';
+import { indented } from '../ui/typed.ts';
 
 const LISTS = {
   rejections: {
@@ -100,7 +101,10 @@ export function KeptPage({ list, id }: { list: KeptList; id: string }): ReactNod
               action={
                 list === 'rejections' &&
                 messageType && (
-                  <Anchor href={link(`/types/${messageType}`)} onClick={() => rememberSample(messageType, data)}>
+                  <Anchor
+                    href={link(`/types/${messageType}`)}
+                    onClick={() => rememberSample(messageType, indented(data))}
+                  >
                     Open the rule with this event
                   </Anchor>
                 )

@@ -18,7 +18,7 @@ type Scope = Partial<Record<'merchantId' | 'messageType' | 'endpointId' | 'since
 
 const REPLAYING = { verb: 'Replay', effect: 'Each is tried again, and leaves the list if it goes through.' };
 const WORDS: Readonly<Record<JobAction, { verb: string; effect: string }>> = {
-  recover: { verb: 'Recover', effect: 'Deliveries that died in this period are sent again, each with its own id.' },
+  recover: { verb: 'Recover', effect: 'Deliveries that died in this period are sent again, each under the id it had.' },
   discard: { verb: 'Discard', effect: 'Held and retrying deliveries become dead. They can be recovered for 30 days.' },
   reconvert: { verb: 'Convert and send', effect: 'What the current rule makes different is sent as a new message.' },
   'replay-rejections': REPLAYING,

@@ -1,18 +1,17 @@
 import { Anchor, SimpleGrid, Skeleton, Stack } from '@mantine/core';
 import { lazy, type ReactNode, Suspense } from 'react';
-import type { LaneView } from '../../shared/api/diagnostics.ts';
 import { AlertTitle } from '../alerts/alert-title.tsx';
 import { useList, useResource } from '../api/queries.ts';
 import { api } from '../api/resources.ts';
 import { InterfaceRows } from '../diagnostics/interface-rows.tsx';
 import { link } from '../shell/address.ts';
 import { useWindowMinutes, WindowFilter } from '../ui/filters.tsx';
-import { formatCount, inWords } from '../ui/format.ts';
 import { Page, Panel } from '../ui/page.tsx';
-import { PagedRows, Rows, RowTitle } from '../ui/rows.tsx';
+import { PagedRows, RowTitle } from '../ui/rows.tsx';
 import { Empty, Loaded, Notice } from '../ui/states.tsx';
 import { Status } from '../ui/status.tsx';
 import { Ago } from '../ui/time.tsx';
+import { Lanes } from './lanes.tsx';
 
 const Charts = lazy(() => import('./charts.tsx'));
 
@@ -107,41 +106,6 @@ function DegradedMerchants(): ReactNode {
         ]}
         empty={<Empty title="Nobody is degraded" />}
       />
-    </Panel>
-  );
-}
-
-function laneLink({ kind, owner, lane }: LaneView): string | undefined {
-  if (kind === 'platform') return lane === 'dead-letters' ? link('/dead-letters') : undefined;
-  return link(`/${kind === 'type' ? 'types' : 'merchants'}/${owner}`);
-}
-
-function Lanes(): ReactNode {
-  const lanes = useResource(api.lanes, { refreshMs: (reply) => Math.max(5000, 250 * (reply?.items.length ?? 0)) });
-  return (
-    <Panel title="Backlog by lane" flush>
-      <Loaded from={lanes}>
-        {({ items }) => (
-          <Rows
-            items={items.toSorted((a, b) => b.backlog - a.backlog)}
-            keyOf={({ queue }) => queue}
-            columns={[
-              {
-                label: 'Lane',
-                cell: (each) => (
-                  <RowTitle href={laneLink(each)}>
-                    {each.owner ? `${each.owner} · ${each.lane}` : inWords(each.lane)}
-                  </RowTitle>
-                ),
-              },
-              { label: 'Waiting', end: true, cell: ({ waiting, kept = 0 }) => formatCount(waiting + kept) },
-              { label: 'In flight', end: true, cell: ({ inFlight }) => formatCount(inFlight) },
-              { label: 'Due later', end: true, cell: ({ delayed }) => formatCount(delayed) },
-            ]}
-            empty={<Empty title="No lanes yet" />}
-          />
-        )}
-      </Loaded>
     </Panel>
   );
 }

@@ -1,10 +1,11 @@
 import { Text } from '@mantine/core';
 import { structuredPatch } from 'diff';
 import type { ReactNode } from 'react';
-import { stringifyPlain } from '../../shared/domain/json/plain.ts';
 import { Scrollable } from '../ui/code.tsx';
+import type { TypeDraft } from './editor/type-draft.ts';
+import { typeInWords } from './editor/words.ts';
 
-const lines = (definition: unknown): string => (definition ? `${stringifyPlain(definition, 2)}\n` : '');
+const lines = (type: TypeDraft | undefined): string => (type ? `${typeInWords(type).join('\n')}\n` : '');
 
 function line(text: string, key: number): ReactNode {
   if (text.startsWith('+'))
@@ -22,17 +23,19 @@ function line(text: string, key: number): ReactNode {
   return <div key={key}>{text}</div>;
 }
 
-export function DefinitionDiff({ from, to }: { from: unknown; to: unknown }): ReactNode {
+export function DefinitionDiff({ from, to }: { from: TypeDraft | undefined; to: TypeDraft }): ReactNode {
   const { hunks } = structuredPatch('', '', lines(from), lines(to), '', '', { context: 3 });
   if (hunks.length === 0)
     return (
       <Text size="sm" c="dimmed">
-        There is no difference.
+        Nothing that affects messages has changed.
       </Text>
     );
   return (
     <Scrollable label="Differences">
-      {hunks.flatMap((hunk, index) => (index > 0 ? ['   ⋯', ...hunk.lines] : hunk.lines)).map(line)}
+      {hunks
+        .flatMap((hunk, index) => (index > 0 ? [' ⋯', ...hunk.lines] : hunk.lines))
+        .map((text, index) => line(`${text[0]} ${text.slice(1)}`, index))}
     </Scrollable>
   );
 }

@@ -1,6 +1,6 @@
 import { Button, Center, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { MessageTypeView } from '../../shared/api/message-types.ts';
+import type { MessageTypeView, TypeVersionView } from '../../shared/api/message-types.ts';
 import { ApiFailure, call, onlyAt } from '../api/client.ts';
 import { useList } from '../api/queries.ts';
 import { api } from '../api/resources.ts';
@@ -10,6 +10,10 @@ import { Panel } from '../ui/page.tsx';
 import { Loaded } from '../ui/states.tsx';
 import { Status } from '../ui/status.tsx';
 import { DefinitionDiff } from './definition-diff.tsx';
+import { type TypeDraft, typeDraft } from './editor/type-draft.ts';
+
+const draftOf = (version: TypeVersionView | undefined): TypeDraft | undefined =>
+  version && typeDraft(version.definition);
 
 export function History({ type }: { type: MessageTypeView }): ReactNode {
   const versions = useList(api.versions(type.name));
@@ -40,7 +44,7 @@ export function History({ type }: { type: MessageTypeView }): ReactNode {
                 )
               }
             >
-              <DefinitionDiff from={items[index + 1]?.definition} to={definition} />
+              <DefinitionDiff from={draftOf(items[index + 1])} to={typeDraft(definition)} />
             </Panel>
           ))}
           {versions.more && (

@@ -1,13 +1,7 @@
 import { ActionIcon, CopyButton, Group, Text, Tooltip } from '@mantine/core';
 import { IconCheck, IconCopy } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
-import { stringifyPlain } from '../../shared/domain/json/plain.ts';
-import { readJson } from './typed.ts';
-
-function indented(text: string): string {
-  const { json } = readJson(text);
-  return json === undefined ? text : stringifyPlain(json, 2);
-}
+import { indented } from './typed.ts';
 
 export function Scrollable({ label, children }: { label: string; children: ReactNode }): ReactNode {
   return (

@@ -7,10 +7,24 @@ import { Notice } from './states.tsx';
 
 let opened = 0;
 
+/** When one dialog takes another's place, the control that had the focus goes with it. */
+function keepFocusInside(content: HTMLElement | null): void {
+  if (document.activeElement === document.body) content?.focus();
+}
+
 /** Takes the place of any dialog that is open. */
 export function openDialog(title: string, content: ReactNode, size: 'md' | 'lg' = 'md'): void {
   modals.closeAll();
-  modals.open({ title, size, closeOnClickOutside: false, children: <div key={opened++}>{content}</div> });
+  modals.open({
+    title,
+    size,
+    closeOnClickOutside: false,
+    children: (
+      <div key={opened++} ref={keepFocusInside} tabIndex={-1} style={{ outline: 0 }}>
+        {content}
+      </div>
+    ),
+  });
 }
 
 export const closeDialog = (): void => modals.closeAll();

@@ -10,6 +10,11 @@ export function readJson(text: string): { json: Json; fault?: undefined } | { js
   }
 }
 
+export function indented(text: string): string {
+  const { json } = readJson(text);
+  return json === undefined ? text : stringifyPlain(json, 2);
+}
+
 /** A constant as an operator types it: JSON if it reads as JSON, and otherwise text. Nothing at all is no value. */
 export function readValue(typed: string): unknown {
   const text = typed.trim();

@@ -9,9 +9,10 @@ import { accepts } from 'hono/accepts';
 /** The build leaves this wherever the page needs the nonce. */
 const NONCE_PLACEHOLDER = '__CSP_NONCE__';
 
+const JAVASCRIPT = 'text/javascript; charset=utf-8';
 const ASSET_TYPES: Readonly<Record<string, string>> = {
   '.css': 'text/css; charset=utf-8',
-  '.js': 'text/javascript; charset=utf-8',
+  '.js': JAVASCRIPT,
   '.svg': 'image/svg+xml',
   '.woff2': 'font/woff2',
 };
@@ -21,6 +22,7 @@ const NOT_BUILT = `<!doctype html>
 <meta name="viewport" content="width=device-width">
 <meta name="color-scheme" content="light dark">
 <title>bmq</title>
+<script src="ask-again.js"></script>
 <style nonce="${NONCE_PLACEHOLDER}">body { font: 16px system-ui; text-align: center; margin-top: 30vh }</style>
 <h1>The console is being built</h1>
 <p>It opens here in a few seconds. If it does not, run <code>npm run build:console</code>.</p>
@@ -65,9 +67,16 @@ export function consoleFiles(dir: string): Hono<Environment> {
     return context.html((page?.toString() ?? NOT_BUILT).replaceAll(NONCE_PLACEHOLDER, nonce), page ? 200 : 503, {
       ...securityHeaders(nonce),
       'cache-control': 'no-store',
-      ...(!page && { refresh: '1' }),
     });
   });
+
+  // A Refresh header would not do: on an address with a fragment, a browser only scrolls.
+  app.get('/ask-again.js', (context) =>
+    context.body('setTimeout(() => location.reload(), 1000);', 200, {
+      ...securityHeaders(),
+      'content-type': JAVASCRIPT,
+    }),
+  );
 
   app.get('/assets/:name', async (context) => {
     const name = context.req.param('name');

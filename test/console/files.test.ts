@@ -77,6 +77,7 @@ it.each(['gone.js', '..%2Foutside.js', '..%252Foutside.js', '..%5Coutside.js', '
 it('until the console is built, its page says so and has the browser ask again', async () => {
   rmSync(join(dir, 'index.html'));
   const response = await get('/');
-  expect([response.status, response.headers.get('refresh')]).toEqual([503, '1']);
-  expect(await response.text()).toMatch(/being built/);
+  expect(response.status).toBe(503);
+  const [, script] = /<script src="(.+?)">.*being built/s.exec(await response.text());
+  expect(await (await get(`/${script}`)).text()).toMatch(/location.reload/);
 });

@@ -12,18 +12,7 @@ import {
   ValueInput,
 } from './inputs.tsx';
 import { type ConditionDraft, NEW_CONDITION } from './rule-draft.ts';
-
-const TESTS = {
-  eq: 'is',
-  ne: 'is not',
-  in: 'is one of',
-  gt: 'is above',
-  gte: 'is at least',
-  lt: 'is below',
-  lte: 'is at most',
-  exists: 'is present',
-  missing: 'is missing',
-};
+import { TESTS, testOf } from './words.ts';
 
 export function Conditions(list: Edited<ConditionDraft[]>): ReactNode {
   return (
@@ -45,13 +34,7 @@ function ConditionRow(condition: Listed<ConditionDraft>): ReactNode {
   return (
     <fieldset className="form-row" aria-label={`Condition ${condition.index + 1}`}>
       <PathInput label="Path" hidesLabel {...part('path')} />
-      <OptionInput
-        label="Test"
-        hidesLabel
-        options={TESTS}
-        value={op === 'exists' && value === 'false' ? 'missing' : op}
-        onChange={choose}
-      />
+      <OptionInput label="Test" hidesLabel options={TESTS} value={testOf(condition.value)} onChange={choose} />
       {op === 'in' && <PlainInput label="Values" hidesLabel placeholder="paid, shipped" {...part('value')} />}
       {op !== 'in' && op !== 'exists' && <ValueInput label="Value" hidesLabel placeholder="Value" {...part('value')} />}
       <RemoveButton label="Remove condition" onClick={condition.remove} />

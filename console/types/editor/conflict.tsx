@@ -6,7 +6,7 @@ import { Notice } from '../../ui/states.tsx';
 import { Ago } from '../../ui/time.tsx';
 import { DefinitionDiff } from '../definition-diff.tsx';
 import type { Editing } from './stored-draft.ts';
-import { combine, definitionOf, NEW_TYPE, type TypeDraft, typeDraft } from './type-draft.ts';
+import { combine, NEW_TYPE, type TypeDraft, typeDraft } from './type-draft.ts';
 
 const PARTS: Partial<Record<keyof TypeDraft, string>> = {
   topic: 'topic',
@@ -35,7 +35,7 @@ export function openConflict(mine: Editing, latest: MessageTypeView, goOn: (edit
         Version {latest.version} was published <Ago at={latest.updatedAt} />, while you were editing. Your changes are
         not published yet. Theirs are these:
       </Text>
-      <DefinitionDiff from={definitionOf(mine.base)} to={definitionOf(theirs.base)} />
+      <DefinitionDiff from={mine.base} to={theirs.base} />
       {clashing.length > 0 ? (
         <Notice tone="warn">
           You both changed the {clashing.join(' and the ')}. There, combining keeps only yours.

@@ -3,8 +3,7 @@ import { type ReactNode, use, useState } from 'react';
 import { Panel } from '../../ui/page.tsx';
 import { type Edited, ErrorsContext, OptionInput, PathInput, PlainInput, partsOf } from './inputs.tsx';
 import type { TypeDraft } from './type-draft.ts';
-
-const GUARANTEES = { 'at-least-once': 'At least once', 'at-most-once': 'At most once' };
+import { GUARANTEES } from './words.ts';
 
 export function DeliverySettings(type: Edited<TypeDraft>): ReactNode {
   const part = partsOf(type);

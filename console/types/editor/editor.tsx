@@ -8,7 +8,7 @@ import { focusFirstError } from '../../ui/form.tsx';
 import { JsonInput } from '../../ui/inputs.tsx';
 import { Panel } from '../../ui/page.tsx';
 import { Notice } from '../../ui/states.tsx';
-import { readJson } from '../../ui/typed.ts';
+import { indented, readJson } from '../../ui/typed.ts';
 import { Conditions } from './conditions.tsx';
 import { editingOf, openConflict } from './conflict.tsx';
 import { DeliverySettings } from './delivery-settings.tsx';
@@ -80,7 +80,9 @@ export function Editor({ type }: { type?: MessageTypeView }): ReactNode {
                 placeholder={'{ "order": { "id": 9007199254740993, "total": 10.50 } }'}
                 value={sample}
                 error={fault}
-                onChange={({ target }) => setSample(target.value)}
+                onChange={({ target: { value }, nativeEvent }) =>
+                  setSample((nativeEvent as InputEvent).inputType === 'insertFromPaste' ? indented(value) : value)
+                }
               />
               {envelope && (
                 <Notice

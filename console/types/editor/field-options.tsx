@@ -4,15 +4,8 @@ import { counted } from '../../ui/format.ts';
 import { AddButton, RemoveButton } from '../../ui/inputs.tsx';
 import { EachOf, type Edited, OptionInput, PlainInput, partsOf, SuggestInput, ValueInput } from './inputs.tsx';
 import type { FieldDraft, LookupEntry } from './rule-draft.ts';
+import { TYPES } from './words.ts';
 
-const TYPES: Readonly<Record<string, string>> = {
-  '': 'Leave as it is',
-  string: 'Text',
-  number: 'Number',
-  integer: 'Whole number',
-  boolean: 'True or false',
-  datetime: 'Date and time',
-};
 const FORMATS = ['yyyy-MM-dd HH:mm:ss', 'yyyy-MM-dd', 'dd/MM/yyyy HH:mm', 'epochMilliseconds', 'epochSeconds'];
 const ZONES = [...new Set(['UTC', ...Intl.supportedValuesOf('timeZone')])];
 const UNITS: Readonly<Record<string, string>> = {
@@ -87,6 +80,9 @@ function Lookup({ at, value: entries, onChange }: Edited<LookupEntry[] | undefin
         {(entry) => (
           <fieldset className="form-row" aria-label={`Lookup row ${entry.index + 1}`}>
             <PlainInput label="If the value is" hidesLabel placeholder="If the value is" {...partsOf(entry)('key')} />
+            <Text aria-hidden c="dimmed" lh="36px">
+              →
+            </Text>
             <ValueInput label="Send" hidesLabel placeholder="Send" {...partsOf(entry)('value')} />
             <RemoveButton label="Remove row" onClick={entry.remove} />
           </fieldset>

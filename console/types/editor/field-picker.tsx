@@ -1,4 +1,4 @@
-import { Button, Group, Text } from '@mantine/core';
+import { Button, Group, Text, VisuallyHidden } from '@mantine/core';
 import { IconPlus } from '@tabler/icons-react';
 import { type ReactNode, use } from 'react';
 import { excerpt } from '../../../shared/domain/json/excerpt.ts';
@@ -44,9 +44,9 @@ export function FieldPicker({ value: fields, onChange }: Edited<FieldDraft[]>): 
             fw={500}
             maw="100%"
             leftSection={<IconPlus size={13} />}
-            aria-label={`Add ${leaf.path}`}
             onClick={() => add([leaf])}
           >
+            <VisuallyHidden>Add </VisuallyHidden>
             {leaf.path}
             <Text span inherit c="dimmed" fw={400} ml={6} maw={170} truncate>
               {excerpt(leaf.value)}

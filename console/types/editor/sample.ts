@@ -49,7 +49,9 @@ export function fieldFor({ steps, path }: Leaf, takenNames: readonly string[]): 
   const joined = (keys: string[]): string =>
     pathOf([keys.map((key, index) => (index > 0 ? key.charAt(0).toUpperCase() + key.slice(1) : key)).join('')]);
   const names = steps.map((_, count) => joined(steps.slice(-1 - count)));
-  return { name: names.find((name) => !takenNames.includes(name)) ?? path, from: path };
+  const isFree = (name: string): boolean => !takenNames.includes(name);
+  for (let number = 2; !names.some(isFree); number++) names.push(joined([...steps, String(number)]));
+  return { name: names.find(isFree) as string, from: path };
 }
 
 /** People paste what they have: often a whole request to publish, or a whole EventBridge event. */

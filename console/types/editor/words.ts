@@ -1,0 +1,84 @@
+import type { ConditionDraft, FieldDraft } from './rule-draft.ts';
+import type { TypeDraft } from './type-draft.ts';
+
+export const TESTS = {
+  eq: 'is',
+  ne: 'is not',
+  in: 'is one of',
+  gt: 'is above',
+  gte: 'is at least',
+  lt: 'is below',
+  lte: 'is at most',
+  exists: 'is present',
+  missing: 'is missing',
+};
+
+export const TYPES: Readonly<Record<string, string>> = {
+  '': 'Leave as it is',
+  string: 'Text',
+  number: 'Number',
+  integer: 'Whole number',
+  boolean: 'True or false',
+  datetime: 'Date and time',
+};
+
+export const GUARANTEES = { 'at-least-once': 'At least once', 'at-most-once': 'At most once' };
+
+export function testOf({ op, value }: ConditionDraft): keyof typeof TESTS {
+  return op === 'exists' && value === 'false' ? 'missing' : op;
+}
+
+function conditionInWords(condition: ConditionDraft): string {
+  return `${condition.path} ${TESTS[testOf(condition)]}${condition.op === 'exists' ? '' : ` ${condition.value}`}`;
+}
+
+function fieldInWords({ name, source, from, map = [], ...field }: FieldDraft): string[] {
+  const origin = {
+    from: `a copy of ${from}`,
+    value: `always ${field.value}`,
+    cases: 'by cases',
+    each: `for each of ${from}`,
+  };
+  const details = [
+    ...(source === 'cases' ? field.cases : []).map(({ when, source, from, value }) => {
+      const test = when.length > 0 ? `If ${when.map(conditionInWords).join(' and ')}` : 'Otherwise';
+      return `${test}, ${source === 'from' ? `copy ${from}` : `send ${value}`}`;
+    }),
+    ...map.map(({ key, value }) => `Looks up ${key} → ${value}`),
+    ...labelled({
+      'Sent as': field.type && TYPES[field.type],
+      Format: field.format,
+      'Time zone': field.timeZone,
+      'Zone it arrives in': field.inputTimeZone,
+      'A number counts': field.unit,
+      'Date order': field.dateOrder,
+      Default: field.default,
+      Required: field.required && 'yes',
+    }),
+    ...field.each.flatMap(fieldInWords),
+  ];
+  return [`Field ${name}: ${origin[source]}`, ...details.map((line) => `    ${line}`)];
+}
+
+function labelled(values: Record<string, string | false | undefined>): string[] {
+  return Object.entries(values).flatMap(([label, value]) => (value ? `${label}: ${value}` : []));
+}
+
+/** A stored definition, a setting a line, so that two versions can be compared by people who do not read JSON. */
+export function typeInWords(type: TypeDraft): string[] {
+  return [
+    ...labelled({ Topic: type.topic, Description: type.description }),
+    ...(type.when ?? []).map((condition) => `Only if ${conditionInWords(condition)}`),
+    ...(type.fields.length > 0 ? type.fields.flatMap(fieldInWords) : ['The data is sent as it is']),
+    ...labelled({
+      Guarantee: GUARANTEES[type.guarantee],
+      Timeout: `${type.timeoutMs} ms`,
+      'Waits between retries': type.retries || 'no retries',
+      Workers: `${type.regular} regular, ${type.retry} retry, ${type.degraded} degraded`,
+      'Slow merchants are degraded': type.degrades ? 'yes' : 'no',
+      'A reply is slow after': `${type.slowMs} ms`,
+      'Path of the merchant’s id': type.merchantPath,
+      'Path of the event’s id': type.idPath,
+    }),
+  ];
+}
