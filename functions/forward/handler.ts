@@ -3,12 +3,12 @@ import { type BusRuntime, entryBytes, putEvents } from '../../shared/aws/bus.ts'
 import { ConfigReader } from '../../shared/aws/config-reader.ts';
 import { KeptStore } from '../../shared/aws/kept-store.ts';
 import { SQS_MESSAGE_BYTES } from '../../shared/aws/limits.ts';
+import type { Sources } from '../../shared/aws/sources.ts';
 import { type SqsHandler, sqsHandler } from '../../shared/aws/sqs-handler.ts';
 import { queueNameOf } from '../../shared/aws/stack.ts';
 import { type BusEntry, type Publication, publicationEntry } from '../../shared/domain/bus-event.ts';
 import type { Catalog } from '../../shared/domain/catalog.ts';
 import { digest } from '../../shared/domain/digest.ts';
-import type { Sources } from './sources.ts';
 import { agreedMerchant, readUpstream } from './upstream.ts';
 
 export interface ForwardRuntime extends BusRuntime {

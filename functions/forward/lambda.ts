@@ -1,9 +1,9 @@
 import { EventBridgeClient } from '@aws-sdk/client-eventbridge';
 import { CLIENT_OPTIONS } from '../../shared/aws/client-options.ts';
 import { lambdaRuntime } from '../../shared/aws/lambda-runtime.ts';
+import { SOURCES_ENVIRONMENT_NAME } from '../../shared/aws/sources.ts';
 import type { SqsHandler } from '../../shared/aws/sqs-handler.ts';
 import { createForwardHandler } from './handler.ts';
-import { SOURCES_ENVIRONMENT_NAME } from './sources.ts';
 
 export const handler: SqsHandler = createForwardHandler({
   ...lambdaRuntime('forward'),
