@@ -1,3 +1,4 @@
+import { type BusRule, busRuleId } from '../../shared/api/dry-run.ts';
 import type { ChannelKind } from '../../shared/domain/channel.ts';
 import { ApiError } from './http/problem.ts';
 import type { Services } from './services.ts';
@@ -9,15 +10,9 @@ export async function requireRoomForRule(
   owner: string,
   topic?: string,
 ): Promise<void> {
-  const { types, accounts, channels } = (await services.config()).catalog.content;
-  const merchants = await services.merchants.getMany(accounts.map(({ merchantId }) => merchantId));
-  const rules = new Set([
-    ...types.flatMap((type) => (type.deletedAt === undefined ? ruleId('type', type.name, type.definition.topic) : [])),
-    ...merchants.flatMap(({ id, tier }) => (tier === 'key' ? ruleId('account', id) : [])),
-    ...channels.flatMap((channel) => channel.routes.map((route) => ruleId(channel.kind, channel.owner, route.topic))),
-  ]);
+  const rules = (await rulesInUse(services)).map(busRuleId);
   const { maxRules } = services.runtime.stack;
-  if (rules.has(ruleId(kind, owner, topic)) || rules.size < maxRules) return;
+  if (rules.includes(busRuleId({ kind, owner, topic })) || rules.length < maxRules) return;
   throw new ApiError(
     409,
     `The quota of ${maxRules} EventBridge rules is used up. Each message type and key account takes one, and a ` +
@@ -25,6 +20,15 @@ export async function requireRoomForRule(
   );
 }
 
-function ruleId(kind: ChannelKind, owner: string, topic = ''): string {
-  return `${kind}#${owner}#${topic}`;
+export async function rulesInUse(services: Services): Promise<BusRule[]> {
+  const { content } = (await services.config()).catalog;
+  const listed = await services.merchants.getMany(content.accounts.map(({ merchantId }) => merchantId));
+  const rules = [
+    ...content.types
+      .filter(({ deletedAt }) => deletedAt === undefined)
+      .map(({ name, definition }): BusRule => ({ kind: 'type', owner: name, topic: definition.topic })),
+    ...listed.filter(({ tier }) => tier === 'key').map(({ id }): BusRule => ({ kind: 'account', owner: id })),
+    ...content.channels.flatMap(({ kind, owner, routes }) => routes.map(({ topic }) => ({ kind, owner, topic }))),
+  ];
+  return [...new Map(rules.map((rule) => [busRuleId(rule), rule])).values()];
 }

@@ -1,6 +1,4 @@
 import {
-  type BusRule,
-  busRuleId,
   type EndpointOutcome,
   endpointsPreviewRequestSchema,
   endpointsPreviewSchema,
@@ -15,6 +13,7 @@ import { changesOf } from '../changes.ts';
 import { ApiError } from '../http/problem.ts';
 import { ADMIN, type Route, route } from '../http/route.ts';
 import { revisedEndpoint } from '../merchants/revise-endpoint.ts';
+import { rulesInUse } from '../rule-quota.ts';
 import type { Services } from '../services.ts';
 
 /** What a client needs in order to find every refusal in a large change before it writes any of it. */
@@ -70,17 +69,4 @@ export function dryRunRoutes(services: Services): Route[] {
       handle: async () => ({ body: { maxRules: runtime.stack.maxRules, rules: await rulesInUse(services) } }),
     }),
   ];
-}
-
-async function rulesInUse(services: Services): Promise<BusRule[]> {
-  const { content } = (await services.config()).catalog;
-  const listed = await services.merchants.getMany(content.accounts.map(({ merchantId }) => merchantId));
-  const rules = [
-    ...content.types
-      .filter(({ deletedAt }) => deletedAt === undefined)
-      .map(({ name, definition }): BusRule => ({ kind: 'type', owner: name, topic: definition.topic })),
-    ...listed.filter(({ tier }) => tier === 'key').map(({ id }): BusRule => ({ kind: 'account', owner: id })),
-    ...content.channels.flatMap(({ kind, owner, routes }) => routes.map(({ topic }) => ({ kind, owner, topic }))),
-  ];
-  return [...new Map(rules.map((rule) => [busRuleId(rule), rule])).values()];
 }

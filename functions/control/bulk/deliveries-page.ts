@@ -1,7 +1,12 @@
 import type { Config, ConfigReader } from '../../../shared/aws/config-reader.ts';
 import { DeliveryActions } from '../../../shared/aws/deliveries/delivery-actions.ts';
 import { deliveryPartitions } from '../../../shared/aws/deliveries/delivery-item.ts';
-import { DeliveryLog, type StoredDelivery, type WalkPosition } from '../../../shared/aws/deliveries/delivery-log.ts';
+import {
+  DeliveryLog,
+  LOAD_AT_ONCE,
+  type StoredDelivery,
+  type WalkPosition,
+} from '../../../shared/aws/deliveries/delivery-log.ts';
 import type { Runtime } from '../../../shared/aws/runtime.ts';
 import { chunks } from '../../../shared/chunks.ts';
 import type { BulkJob } from '../../../shared/domain/bulk-job.ts';
@@ -16,9 +21,6 @@ interface Position {
   readonly phase: number;
   readonly walk?: WalkPosition | undefined;
 }
-
-/** Bounds the payloads that are in memory at once. */
-const LOAD_AT_ONCE = 50;
 
 export async function deliveriesPage(
   runtime: Runtime,

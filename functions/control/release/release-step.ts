@@ -1,7 +1,7 @@
 import type { Config } from '../../../shared/aws/config-reader.ts';
 import { DeliveryActions } from '../../../shared/aws/deliveries/delivery-actions.ts';
 import { PARKED_PARTITIONS } from '../../../shared/aws/deliveries/delivery-item.ts';
-import { DeliveryLog } from '../../../shared/aws/deliveries/delivery-log.ts';
+import { DeliveryLog, LOAD_AT_ONCE } from '../../../shared/aws/deliveries/delivery-log.ts';
 import type { Runtime } from '../../../shared/aws/runtime.ts';
 import { type Item, keyAfter, Table } from '../../../shared/aws/table.ts';
 import { KEY_END, SHARD_COUNT, sortableTime } from '../../../shared/aws/table-schema.ts';
@@ -13,9 +13,6 @@ export interface Released {
   /** When deliveries that are still behind a circuit next need looking at. */
   readonly lookAgainAt?: number | undefined;
 }
-
-/** Bounds the payloads that are in memory at once. */
-const LOAD_AT_ONCE = 50;
 
 /** Puts up to `allowance` of a merchant's parked deliveries back into the lanes, and a probe for each circuit that is due one. */
 export async function releaseSome(

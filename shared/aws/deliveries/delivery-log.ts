@@ -32,6 +32,9 @@ export interface WalkPosition {
   readonly from?: string | undefined;
 }
 
+/** How many to `load` in one go, which bounds the payloads that are in memory. */
+export const LOAD_AT_ONCE = 50;
+
 /** Reads the delivery log. */
 export class DeliveryLog {
   readonly #table: Table;
