@@ -27,10 +27,13 @@ interface Traits {
   readonly callsMerchants?: true;
 }
 
+/** Lambda gives processor time by memory. Rolling up a busy platform's counters in time takes a whole processor. */
+const ONE_VCPU_MIB = 1769;
+
 export const TRAITS: Readonly<Record<FunctionName, Traits>> = {
   api: { timeoutSeconds: API_TIMEOUT_SECONDS, memoryMiB: 1024, callsMerchants: true },
   deliver: { timeoutSeconds: DELIVER_TIMEOUT_SECONDS, requeues: true, callsMerchants: true },
-  control: { timeoutSeconds: CONTROL_TIMEOUT_SECONDS, memoryMiB: 512, requeues: true },
+  control: { timeoutSeconds: CONTROL_TIMEOUT_SECONDS, memoryMiB: ONE_VCPU_MIB, requeues: true },
   // Within the visibility timeout that an existing queue has by default.
   forward: { timeoutSeconds: 25, memoryMiB: 512 },
   cleanup: { timeoutSeconds: 900, memoryMiB: 256 },

@@ -1,4 +1,4 @@
-import type { Usage } from './meter.ts';
+import type { Usage } from '../support/meter.ts';
 
 /** Dollars per million, list prices in us-east-1. */
 const PRICES = {

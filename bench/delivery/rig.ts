@@ -7,7 +7,8 @@ import { startSandbox } from '../../sandbox/sandbox.ts';
 import type { SqsHandler } from '../../shared/aws/sqs-handler.ts';
 import { Table } from '../../shared/aws/table.ts';
 import { Api, inParallel, waitFor } from '../support/api.ts';
-import { meter, noUsage, type Usage } from './meter.ts';
+import { meter, noUsage, type Usage } from '../support/meter.ts';
+import { FAULTS_ONLY } from '../support/sandbox-log.ts';
 import { startReceiver } from './receiver.ts';
 
 /** A sandbox on disk, with merchants that answer at once. */
@@ -37,13 +38,12 @@ export async function startRig({ merchants, types }: { merchants: number; types:
   const receiver = await startReceiver();
   const dataDir = mkdtempSync(join(tmpdir(), 'bmq-bench-'));
   const adminKey = randomUUID();
-  const quiet = (): void => undefined;
   const sandbox = await startSandbox({
     port: 0,
     dataDir,
     adminKey,
     consoleDir: dataDir,
-    log: { debug: quiet, info: quiet, warn: console.error, error: console.error },
+    log: FAULTS_ONLY,
     instrument: {
       clients(name, clients) {
         if (name === 'deliver') meter(clients, () => usage);

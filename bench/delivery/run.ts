@@ -1,12 +1,10 @@
 import { inParallel } from '../support/api.ts';
+import type { Usage } from '../support/meter.ts';
 import { percentile, type Row, report } from '../support/report.ts';
 import { bareWorker } from './bare-worker.ts';
 import { measureBundle } from './bundle.ts';
-import type { Usage } from './meter.ts';
 import { dollarsPerMillion, INVOCATION_SECONDS, MEMORY_GB } from './price.ts';
 import { type Rig, startRig } from './rig.ts';
-
-process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
 
 const FULL_BATCH = 10;
 const PRODUCERS = 4;
@@ -40,7 +38,7 @@ async function cost(): Promise<Row[]> {
   const parts = Object.entries(dollarsPerMillion(full, 3000)).map(
     ([service, dollars]) => `${service} $${dollars.toFixed(2)}`,
   );
-  const calls = full.workerCalls / 3000;
+  const calls = full.calls / 3000;
   return [
     { figure: 'Worker’s AWS calls per delivery, full batches', measured: calls.toFixed(2), target: atMost(1.5, calls) },
     {

@@ -1,4 +1,5 @@
 import type { Rule } from './rules/schema.ts';
+import { DAY_MS } from './time.ts';
 
 export type Guarantee = 'at-least-once' | 'at-most-once';
 
@@ -49,8 +50,8 @@ export interface TypeVersion {
   readonly at: number;
 }
 
-/** Longer than any queue keeps an event. */
-const SPAN_MEMORY_MS = 15 * 86_400_000;
+/** Longer than an event can wait in a queue, then in the dead-letter queue, and then in the table. */
+const SPAN_MEMORY_MS = 60 * DAY_MS;
 
 /** The type after a PUT or a rollback. Versions count on across a deletion, so a number never means two rules. */
 export function revised(

@@ -12,8 +12,8 @@ const MINUTE_MS = 60_000;
  * A sandbox in memory, with a clock that a test can push forward and a receiver. Options are those of `startSandbox`, and
  * `ticks: false`, which is quicker and shows that a behaviour does not lean on the schedule.
  */
-export async function startHarness({ ticks = true, ...options } = {}) {
-  let offsetMs = 0;
+export async function startHarness({ ticks = true, startAt = Date.now(), ...options } = {}) {
+  let offsetMs = startAt - Date.now();
   const clock = { now: () => Date.now() + offsetMs, sleep: (ms) => delay(ms) };
   const logs = [];
   const log = Object.fromEntries(

@@ -17,16 +17,16 @@ interface Traffic {
 }
 
 export interface Usage {
-  workerCalls: number;
+  calls: number;
   invocations: number;
   writeUnits: number;
   readUnits: number;
-  /** Made by the worker; the bus's and the pollers' follow from the counts of events and invocations. */
+  /** Made through the SDK. The bus's and the pollers' follow from the counts of events and invocations. */
   queueRequests: number;
 }
 
 export function noUsage(): Usage {
-  return { workerCalls: 0, invocations: 0, writeUnits: 0, readUnits: 0, queueRequests: 0 };
+  return { calls: 0, invocations: 0, writeUnits: 0, readUnits: 0, queueRequests: 0 };
 }
 
 /** Adds each call of these clients to `usage()`, in the units that AWS bills. */
@@ -40,7 +40,7 @@ export function meter({ dynamo, sqs }: Clients, usage: () => Usage): void {
           output = result.output as Traffic;
           return result;
         } finally {
-          usage().workerCalls++;
+          usage().calls++;
           count(usage(), commandName, args.input as Traffic, output);
         }
       },
@@ -48,7 +48,7 @@ export function meter({ dynamo, sqs }: Clients, usage: () => Usage): void {
   );
   sqs.middlewareStack.add(
     (next) => (args) => {
-      usage().workerCalls++;
+      usage().calls++;
       usage().queueRequests++;
       return next(args);
     },
