@@ -28,6 +28,7 @@ export const theme = createTheme({
   components: {
     Anchor: { defaultProps: { inherit: true } },
     CloseButton: { defaultProps: { 'aria-label': 'Close' } },
+    Combobox: { defaultProps: { keepMounted: false } },
     InputWrapper: { defaultProps: { inputWrapperOrder: ['label', 'input', 'error', 'description'] } },
     Menu: { defaultProps: { position: 'bottom-end', shadow: 'md', withInitialFocusPlaceholder: false } },
     Modal: { defaultProps: { padding: 'lg', overlayProps: { backgroundOpacity: 0.4, blur: 2 } } },

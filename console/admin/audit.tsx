@@ -4,7 +4,7 @@ import { stringifyPlain } from '../../shared/domain/json/plain.ts';
 import { useList } from '../api/queries.ts';
 import { api } from '../api/resources.ts';
 import { useFilters } from '../shell/address.ts';
-import { MerchantChoice, PeriodFilter, SearchFilter } from '../ui/filters.tsx';
+import { FilterBar, MerchantChoice, PeriodFilter, SearchFilter } from '../ui/filters.tsx';
 import { counted, inWords } from '../ui/format.ts';
 import { Page, Panel } from '../ui/page.tsx';
 import { PagedRows, RowTitle } from '../ui/rows.tsx';
@@ -35,11 +35,11 @@ export function Audit(): ReactNode {
   const [filters, set] = useFilters('merchantId', 'keyId', 'since', 'until');
   return (
     <Page title="Audit log" about="Who changed what, newest first. Kept 400 days.">
-      <div className="form-row filters">
+      <FilterBar of={filters}>
         <MerchantChoice value={filters.merchantId} onChange={(merchantId) => set({ merchantId })} />
         <SearchFilter name="keyId" label="Key id" placeholder="The whole id" />
         <PeriodFilter />
-      </div>
+      </FilterBar>
       <Panel flush>
         <PagedRows
           from={useList(api.audit(filters))}
@@ -53,7 +53,7 @@ export function Audit(): ReactNode {
             },
             {
               label: 'By',
-              cell: ({ actor: { name, keyId } }) => name ?? (keyId === 'root' ? 'The deployment’s key' : keyId),
+              cell: ({ actor: { name, keyId } }) => name ?? (keyId === 'root' ? 'Deployment key' : keyId),
             },
             { label: 'When', cell: ({ at }) => <Ago at={at} /> },
             { label: 'Changes', cell: (entry) => <Changes {...entry} /> },

@@ -61,7 +61,7 @@ export interface Listing<Item> {
 }
 
 /** Refreshes itself while it is one page long. After that, rows would move under the reader. */
-export function useList<Item>({ path, query }: Resource<List<Item>>): Listing<Item> {
+export function useList<Item>({ path, query }: Resource<List<Item>>, refreshMs = REFRESH_MS): Listing<Item> {
   const list = useInfiniteQuery({
     queryKey: ['pages', withQuery(path, query)],
     initialPageParam: '',
@@ -74,7 +74,7 @@ export function useList<Item>({ path, query }: Resource<List<Item>>): Listing<It
       }
     },
     getNextPageParam: ({ nextCursor }) => nextCursor,
-    refetchInterval: ({ state }) => (state.data?.pages.length ?? 0) <= 1 && REFRESH_MS,
+    refetchInterval: ({ state }) => (state.data?.pages.length ?? 0) <= 1 && refreshMs,
   });
   return {
     data: list.data?.pages.flatMap(({ items }) => items),

@@ -6,7 +6,7 @@ import type { EndpointView } from '../../shared/api/endpoints.ts';
 import type { JobView } from '../../shared/api/jobs.ts';
 import type { KeptDetail, KeptView } from '../../shared/api/kept.ts';
 import type { Caller, KeyView } from '../../shared/api/keys.ts';
-import type { List } from '../../shared/api/lists.ts';
+import { type List, MAX_PAGE_SIZE } from '../../shared/api/lists.ts';
 import type { Degraded, ListedMerchant, MerchantView } from '../../shared/api/merchants.ts';
 import type { MessageTypeView, TypeSummary, TypeVersionView } from '../../shared/api/message-types.ts';
 import type { SettingsView } from '../../shared/api/settings.ts';
@@ -46,13 +46,13 @@ export const api = {
   alert: (id: string) => at<AlertView>(['alerts', id]),
   alerting: at<Alerting>(['alerting']),
 
-  types: at<List<MessageTypeView>>(['message-types'], { limit: 300 }),
+  types: at<List<MessageTypeView>>(['message-types'], { limit: MAX_PAGE_SIZE }),
   type: (name: string) => at<MessageTypeView>(['message-types', name]),
   versions: (name: string) => at<List<TypeVersionView>>(['message-types', name, 'versions']),
 
   merchants: (query: Query) => at<List<ListedMerchant>>(['merchants'], query),
   merchant: (id: string) => at<MerchantView>(['merchants', id]),
-  typesOpenTo: (id: string) => at<List<TypeSummary>>(['merchants', id, 'message-types'], { limit: 300 }),
+  typesOpenTo: (id: string) => at<List<TypeSummary>>(['merchants', id, 'message-types'], { limit: MAX_PAGE_SIZE }),
   endpoints: (id: string) => at<List<EndpointView>>(['merchants', id, 'endpoints']),
   endpoint: (id: string, endpointId: string) => at<EndpointView>(['merchants', id, 'endpoints', endpointId]),
   deliveries: (id: string, query: Query) => at<List<DeliveryView>>(['merchants', id, 'deliveries'], query),

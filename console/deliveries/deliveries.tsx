@@ -8,7 +8,7 @@ import { MerchantList } from '../merchants/merchants.tsx';
 import { link, useFilters } from '../shell/address.ts';
 import { useIsAdmin } from '../shell/caller.ts';
 import { MoreMenu } from '../ui/controls.tsx';
-import { Choice, PeriodFilter, SearchFilter, TypeChoice } from '../ui/filters.tsx';
+import { Choice, FilterBar, PeriodFilter, SearchFilter, TypeChoice } from '../ui/filters.tsx';
 import { inWords } from '../ui/format.ts';
 import { Page, Panel } from '../ui/page.tsx';
 import { PagedRows, RowTitle } from '../ui/rows.tsx';
@@ -71,7 +71,7 @@ export function Deliveries({ merchantId }: { merchantId: string }): ReactNode {
         </>
       }
     >
-      <div className="form-row filters">
+      <FilterBar of={filters}>
         <SearchFilter name="eventId" label="Event id" placeholder="The whole id" />
         <Choice
           label="Status"
@@ -89,7 +89,7 @@ export function Deliveries({ merchantId }: { merchantId: string }): ReactNode {
           onChange={(endpointId) => set({ endpointId })}
         />
         <PeriodFilter />
-      </div>
+      </FilterBar>
       <Panel flush>
         <PagedRows
           from={useList(api.deliveries(merchantId, filters))}

@@ -7,7 +7,7 @@ import { openJobDialog } from '../jobs/job-form.tsx';
 import { go, link, useFilters } from '../shell/address.ts';
 import { rememberSample } from '../types/editor/stored-draft.ts';
 import { Code } from '../ui/code.tsx';
-import { MerchantChoice, PeriodFilter, TypeChoice } from '../ui/filters.tsx';
+import { FilterBar, MerchantChoice, PeriodFilter, TypeChoice } from '../ui/filters.tsx';
 import { formatMoment } from '../ui/format.ts';
 import { Facts, Page, Panel } from '../ui/page.tsx';
 import { PagedRows, RowTitle } from '../ui/rows.tsx';
@@ -40,11 +40,11 @@ export function KeptEvents({ list }: { list: KeptList }): ReactNode {
       about={about}
       actions={!!kept.data?.length && <Button onClick={() => openJobDialog(job, filters)}>Replay all</Button>}
     >
-      <div className="form-row filters">
+      <FilterBar of={filters}>
         <MerchantChoice value={filters.merchantId} onChange={(merchantId) => set({ merchantId })} />
         <TypeChoice value={filters.messageType} onChange={(messageType) => set({ messageType })} />
         <PeriodFilter />
-      </div>
+      </FilterBar>
       <Panel flush>
         <PagedRows
           from={kept}

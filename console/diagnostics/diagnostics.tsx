@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { useList } from '../api/queries.ts';
 import { api } from '../api/resources.ts';
 import { useFilters } from '../shell/address.ts';
-import { MerchantChoice, TypeChoice, useWindowMinutes, WindowFilter } from '../ui/filters.tsx';
+import { MerchantChoice, refreshMsFor, TypeChoice, useWindowMinutes, WindowFilter } from '../ui/filters.tsx';
 import { Page, Panel } from '../ui/page.tsx';
 import { PagedRows } from '../ui/rows.tsx';
 import { Empty } from '../ui/states.tsx';
@@ -10,7 +10,8 @@ import { INTERFACE_COLUMNS, interfacePath } from './interface-rows.tsx';
 
 export function Diagnostics(): ReactNode {
   const [filters, set] = useFilters('merchantId', 'messageType');
-  const ranked = useList(api.diagnostics({ ...filters, windowMinutes: useWindowMinutes() }));
+  const windowMinutes = useWindowMinutes();
+  const ranked = useList(api.diagnostics({ ...filters, windowMinutes }), refreshMsFor(windowMinutes));
   return (
     <Page
       title="Diagnostics"

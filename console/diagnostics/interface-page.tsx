@@ -7,7 +7,7 @@ import { openJobDialog } from '../jobs/job-form.tsx';
 import { DegradeButton, MerchantMute, MerchantNotices, PauseButton } from '../merchants/controls.tsx';
 import { EndpointCard } from '../merchants/endpoint-card.tsx';
 import { link, useFilters } from '../shell/address.ts';
-import { useWindowMinutes, WindowFilter } from '../ui/filters.tsx';
+import { refreshMsFor, useWindowMinutes, WindowFilter } from '../ui/filters.tsx';
 import { formatCount, formatMs, formatShare, inWords } from '../ui/format.ts';
 import { Facts, Page, Panel } from '../ui/page.tsx';
 import { Rows, RowTitle } from '../ui/rows.tsx';
@@ -30,7 +30,8 @@ export function InterfacePage(target: Interface): ReactNode {
   const { data: endpoints } = useResource(api.endpoints(merchantId));
   const endpoint = endpoints?.items.find(({ id }) => id === endpointId);
   const windowMinutes = useWindowMinutes();
-  const figures = useResource(api.diagnostics({ merchantId, messageType, windowMinutes }), { keepPrevious: true });
+  const reading = { keepPrevious: true, refreshMs: () => refreshMsFor(windowMinutes) };
+  const figures = useResource(api.diagnostics({ merchantId, messageType, windowMinutes }), reading);
   const own = figures.data?.items.find((each) => each.endpointId === endpointId);
   return (
     <Page

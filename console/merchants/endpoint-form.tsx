@@ -150,7 +150,7 @@ function EndpointForm({ merchantId, endpoint }: { merchantId: string; endpoint: 
               <div key={header.key} className="form-row">
                 <TextInput
                   aria-label="Header name"
-                  placeholder="Header name"
+                  placeholder="Header"
                   value={header.name}
                   readOnly={header.isStored}
                   onChange={({ target }) => change({ name: target.value })}

@@ -31,7 +31,7 @@ export function Merchants(): ReactNode {
 function statesOf({ endpoints = [], pauses, degraded, mutes }: ListedMerchant): Record<string, unknown> {
   const troubles = endpoints.map(({ state }) => state.status).filter((status) => status !== 'healthy');
   return {
-    healthy: endpoints.length > 0 && troubles.length === 0,
+    healthy: endpoints.length > 0 && troubles.length + degraded.length === 0,
     'no-endpoint': endpoints.length === 0,
     ...Object.fromEntries(troubles.map((status) => [status, true])),
     degraded: degraded.length,
@@ -42,7 +42,7 @@ function statesOf({ endpoints = [], pauses, degraded, mutes }: ListedMerchant): 
 
 export function MerchantList({ hrefOf }: { hrefOf(id: string): string }): ReactNode {
   const [filters, set] = useFilters('search', 'tier');
-  const merchants = useList(api.merchants({ ...filters, include: 'endpoints' }));
+  const merchants = useList(api.merchants({ ...filters, include: 'endpoints' }), 30_000);
   return (
     <>
       <div className="form-row filters">
@@ -65,7 +65,6 @@ export function MerchantList({ hrefOf }: { hrefOf(id: string): string }): ReactN
             { label: 'State', cell: (merchant) => <Statuses of={statesOf(merchant)} /> },
             { label: 'Tier', cell: ({ tier }) => TIERS.find(({ value }) => value === tier)?.label },
             { label: 'Endpoints', end: true, cell: ({ endpointCount }) => endpointCount },
-            { label: 'Phones', end: true, cell: ({ phones }) => phones.length },
           ]}
           empty={
             filters.search || filters.tier ? (

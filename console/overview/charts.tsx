@@ -22,9 +22,9 @@ export default function Charts({ series: { items, stepSeconds, to } }: { series:
   const quietUntil = start > 0 && items[firstBusy]?.at;
   const points = items.slice(start).map(({ at, attempts, failures, p50Ms, p99Ms }) => {
     // The last step is still filling, and would look like a drop if it were counted as a whole one.
-    const seconds = Math.min(stepSeconds, Math.max(5, (Date.parse(to) - Date.parse(at)) / 1000));
+    const seconds = Math.min(stepSeconds, (Date.parse(to) - Date.parse(at)) / 1000);
     const failed = attempts > 0 ? failures / attempts : null;
-    return { at, rate: (attempts * 60) / seconds, failed, p50Ms, p99Ms };
+    return { at, rate: seconds < stepSeconds / 2 ? null : (attempts * 60) / seconds, failed, p50Ms, p99Ms };
   });
   const axisClock = points.length * stepSeconds < 300 ? exactClock : clock;
   const attempts = items.reduce((sum, item) => sum + item.attempts, 0);
@@ -90,6 +90,7 @@ export default function Charts({ series: { items, stepSeconds, to } }: { series:
             strokeDasharray="3 4"
             xAxisProps={{ minTickGap: 40, tickFormatter: (at) => axisClock.format(new Date(at)) }}
             tooltipProps={{
+              position: { y: series.length * -28 - 56 },
               content: ({ label, payload }) => (
                 <ChartTooltip
                   label={label && exactClock.format(new Date(label))}

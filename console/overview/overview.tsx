@@ -5,7 +5,7 @@ import { useList, useResource } from '../api/queries.ts';
 import { api } from '../api/resources.ts';
 import { InterfaceRows } from '../diagnostics/interface-rows.tsx';
 import { link } from '../shell/address.ts';
-import { useWindowMinutes, WindowFilter } from '../ui/filters.tsx';
+import { refreshMsFor, useWindowMinutes, WindowFilter } from '../ui/filters.tsx';
 import { Page, Panel } from '../ui/page.tsx';
 import { PagedRows, RowTitle } from '../ui/rows.tsx';
 import { Empty, Loaded, Notice } from '../ui/states.tsx';
@@ -17,8 +17,9 @@ const Charts = lazy(() => import('./charts.tsx'));
 
 export function Overview(): ReactNode {
   const windowMinutes = useWindowMinutes();
-  const series = useResource(api.timeseries({ windowMinutes }), { keepPrevious: true });
-  const worst = useResource(api.diagnostics({ windowMinutes, limit: 5 }), { keepPrevious: true });
+  const reading = { keepPrevious: true, refreshMs: () => refreshMsFor(windowMinutes) };
+  const series = useResource(api.timeseries({ windowMinutes }), reading);
+  const worst = useResource(api.diagnostics({ windowMinutes, limit: 5 }), reading);
   const hasNoTypes = useResource(api.types, { refreshMs: () => false }).data?.items.length === 0;
   return (
     <Page title="Overview" about="How deliveries are going. This page refreshes itself." actions={<WindowFilter />}>

@@ -7,14 +7,15 @@ import { typeInWords } from './editor/words.ts';
 
 const lines = (type: TypeDraft | undefined): string => (type ? `${typeInWords(type).join('\n')}\n` : '');
 
-function line(text: string, key: number): ReactNode {
-  if (text.startsWith('+'))
+function line(marked: string, key: number): ReactNode {
+  const text = marked.slice(1);
+  if (marked.startsWith('+'))
     return (
       <ins key={key} data-tone="good">
         {text}
       </ins>
     );
-  if (text.startsWith('-'))
+  if (marked.startsWith('-'))
     return (
       <del key={key} data-tone="bad">
         {text}
@@ -24,7 +25,13 @@ function line(text: string, key: number): ReactNode {
 }
 
 export function DefinitionDiff({ from, to }: { from: TypeDraft | undefined; to: TypeDraft }): ReactNode {
-  const { hunks } = structuredPatch('', '', lines(from), lines(to), '', '', { context: 3 });
+  const after = lines(to);
+  const { hunks } = structuredPatch('', '', lines(from), after, '', '', { context: 2 });
+  /** A change deep in a long field is shown under that field's name. */
+  const headingAt = (lineNumber: number): string => {
+    const above = after.split('\n').slice(0, lineNumber);
+    return above.at(-1)?.startsWith(' ') ? ` ${above.findLast((text) => !text.startsWith(' '))} ⋯` : ' ⋯';
+  };
   if (hunks.length === 0)
     return (
       <Text size="sm" c="dimmed">
@@ -33,9 +40,11 @@ export function DefinitionDiff({ from, to }: { from: TypeDraft | undefined; to: 
     );
   return (
     <Scrollable label="Differences">
-      {hunks
-        .flatMap((hunk, index) => (index > 0 ? [' ⋯', ...hunk.lines] : hunk.lines))
-        .map((text, index) => line(`${text[0]} ${text.slice(1)}`, index))}
+      <div className="diff">
+        {hunks
+          .flatMap((hunk) => (hunk.newStart > 1 ? [headingAt(hunk.newStart), ...hunk.lines] : hunk.lines))
+          .map(line)}
+      </div>
     </Scrollable>
   );
 }

@@ -1,6 +1,6 @@
-import { SegmentedControl, Select, type SelectProps, TextInput, type TextInputProps } from '@mantine/core';
+import { Button, SegmentedControl, Select, type SelectProps, TextInput, type TextInputProps } from '@mantine/core';
 import { useDebouncedCallback, useDebouncedValue } from '@mantine/hooks';
-import { IconSearch } from '@tabler/icons-react';
+import { IconFilter, IconSearch } from '@tabler/icons-react';
 import { type ReactNode, useState } from 'react';
 import { useResource } from '../api/queries.ts';
 import { api } from '../api/resources.ts';
@@ -8,6 +8,23 @@ import { useFilters } from '../shell/address.ts';
 
 const TYPING_PAUSE_MS = 250;
 const once = { refreshMs: () => false as const, keepPrevious: true };
+
+/** On a phone, many filters would push the rows off the screen, so they fold away while none is set. */
+export function FilterBar({ of, children }: { of: object; children: ReactNode }): ReactNode {
+  const [isOpen, setOpen] = useState(Object.values(of).some(Boolean));
+  return (
+    <>
+      {!isOpen && (
+        <Button variant="default" hiddenFrom="sm" leftSection={<IconFilter size={15} />} onClick={() => setOpen(true)}>
+          Filter
+        </Button>
+      )}
+      <div className="form-row filters" data-folded={isOpen ? undefined : true}>
+        {children}
+      </div>
+    </>
+  );
+}
 
 type Choosing = Omit<SelectProps, 'value' | 'onChange'> & { value: string; onChange(value: string): void };
 
@@ -44,7 +61,7 @@ export function MerchantChoice(props: Choosing): ReactNode {
   return (
     <Choice
       label="Merchant"
-      placeholder="Search by name or id"
+      placeholder="Name or id"
       searchable
       data={[...ids]}
       filter={({ options }) => options}
@@ -87,13 +104,16 @@ function localReading(iso: string): string {
 
 type MomentProps = Omit<TextInputProps, 'value' | 'onChange'> & { value: string; onChange(iso: string): void };
 
-export function MomentInput({ value, onChange, ...props }: MomentProps): ReactNode {
+export function MomentInput({ value, onChange, error, ...props }: MomentProps): ReactNode {
+  const [isUnfinished, setUnfinished] = useState(false);
   return (
     <TextInput
       type="datetime-local"
       miw="11.5rem"
       max="9999-12-31T23:59"
       defaultValue={localReading(value)}
+      error={isUnfinished ? 'Fill in both the date and the time' : error}
+      onBlur={({ target }) => setUnfinished(target.validity.badInput)}
       // While its year is being typed, the input passes through 0002, 0020 and 0202.
       onChange={({ target }) => target.value.startsWith('0') || onChange(new Date(target.value).toJSON() ?? '')}
       {...props}
@@ -116,6 +136,9 @@ const WINDOWS = { 15: '15 min', 60: '1 hour', 360: '6 hours', 1440: '24 hours' }
 export function useWindowMinutes(): string {
   return useFilters('window')[0].window || '15';
 }
+
+/** A long window is more work for the API, and changes little from one moment to the next. */
+export const refreshMsFor = (windowMinutes: string): number => (Number(windowMinutes) > 60 ? 30_000 : 5000);
 
 export function WindowFilter(): ReactNode {
   const [, set] = useFilters('window');

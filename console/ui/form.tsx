@@ -78,7 +78,10 @@ export function useForm<Values extends object>(options: FormOptions<Values>): Fo
     onSubmit(event) {
       event.preventDefault();
       setTried(true);
-      if (own.length > 0) focusFirstError(event.currentTarget);
+      // A date that is half typed reads as none at all, which would widen a job to everything.
+      const unfinished = [...event.currentTarget.querySelectorAll('input')].find(({ validity }) => validity.badInput);
+      if (unfinished) unfinished.reportValidity();
+      else if (own.length > 0) focusFirstError(event.currentTarget);
       else if (!isPending) mutate(undefined);
     },
     isSaving: isPending,

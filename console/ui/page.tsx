@@ -48,7 +48,7 @@ export function Panel({ flush, children, title, ...rest }: Partial<Heading> & { 
 function Header({ order, title, about, badges, actions }: Heading & { order: 1 | 2 }): ReactNode {
   return (
     <Group justify="space-between" align="flex-start" gap="sm">
-      <Box flex="1 1 12rem" miw={0}>
+      <Box flex={order === 1 ? '1 1 20rem' : '1 1 12rem'} miw={0}>
         <Group gap="xs">
           <Title order={order} miw={0}>
             {title}

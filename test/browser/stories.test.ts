@@ -38,6 +38,9 @@ it('a type is made from a pasted sample by form alone, and its first message arr
   await press('Publish');
   await page.locator('[aria-invalid="true"]:focus').fill('size');
 
+  await press('Move or remove', named('group', 'Field size'));
+  await named('menuitem', 'Move up').click();
+
   const filter = named('region', 'Filter');
   await press('Add a condition', filter);
   await choose('Path', /^order.status/, filter);
@@ -45,7 +48,7 @@ it('a type is made from a pasted sample by form alone, and its first message arr
   await sees(/does not pass the filter/);
   await type('Value', '32000', filter);
 
-  const expected = '{"id":9007199254740993,"total":110.50,"payType":"online","size":"large"}';
+  const expected = '{"id":9007199254740993,"total":110.50,"size":"large","payType":"online"}';
   expect((await named('figure', 'Message data').innerText()).replaceAll(/\s/g, '')).toBe(expected);
   await press('Publish');
   await sees('Active');
@@ -151,7 +154,7 @@ it('two people who edit one type keep both changes, and a rollback undoes them',
 
   await bmq.ok('PUT', '/v1/message-types/price', `{"topic": "price", ${fields}, "delivery": {"timeoutMs": 1234}}`);
   await press('Publish');
-  await sees(/\+ Timeout: 1234 ms/, dialog);
+  await sees('Timeout: 1234 ms', dialog.getByRole('insertion'));
   await press('Combine and review');
   await press('Publish');
   await sees('Version 3 is published');
@@ -161,7 +164,7 @@ it('two people who edit one type keep both changes, and a rollback undoes them',
 
   await named('tab', 'History').click();
   await press('Roll back to this', named('region', 'Version 1'));
-  await sees(/- Description: Mine/, named('region', 'Version 4'));
+  await sees('Description: Mine', named('region', 'Version 4').getByRole('deletion'));
   expect(await bmq.ok('GET', '/v1/message-types/price')).toMatchObject({ version: 4, delivery: { timeoutMs: 3000 } });
 });
 
@@ -223,4 +226,56 @@ it('settings are saved with errors at the field, and a test SMS follows', async 
   await press('Send a test SMS');
   await press('Send', dialog);
   await sees(/\+12025550100 \(engineer\)/);
+});
+
+it('a rejected event becomes the sample, and goes through once the rule is fixed', async () => {
+  const { bmq } = suite;
+  await bmq.addType('review', { fields: [{ name: 'stars', from: 'stars', required: true }] });
+  const shop = await bmq.addMerchant('cafe', { types: ['review'] });
+  await bmq.publish('review', 'cafe', { text: 'Good' });
+  const { page, named, dialog, press, follow, type, sees } = await suite.open();
+  await follow('Rejections');
+  await follow(/^Field stars/);
+  await follow('Open the rule with this event');
+  await sees(/The sample would be rejected/);
+  await press('Options');
+  await type('Default', '3.0');
+  await sees(/"stars": 3.0/);
+  await press('Publish');
+  await sees('Version 2 is published');
+  await bmq.advance(6000);
+
+  await follow('Rejections');
+  await press('Replay all');
+  await dialog.getByLabel('From').pressSequentially('01');
+  await press('Replay', dialog);
+  await sees('Fill in both the date and the time');
+  expect((await bmq.list('/v1/jobs')).map(({ action }) => action)).not.toContain('replay-rejections');
+  await type('From', '2020-01-01T00:00', dialog);
+  await press('Replay', dialog);
+  await arrived(shop, 1);
+  await named('button', 'Done').click();
+  await sees('No rejections', page.getByRole('main'));
+});
+
+it('a merchant is muted and degraded from its interface, and each is undone there', async () => {
+  const { bmq } = suite;
+  await bmq.addType('note');
+  await bmq.addMerchant('kiosk', { types: ['note'] });
+  const { named, visit, press, sees } = await suite.open();
+  await visit('/diagnostics/kiosk/note/main');
+  await press('Mute SMS');
+  await named('menuitem', 'For 1 hour').click();
+  await sees(/An operator muted SMS/);
+  await press('Degrade');
+  await named('menuitem', 'Keep in the degraded lane').click();
+  await sees(/note messages are kept in the degraded lane/);
+  expect(await bmq.ok('GET', '/v1/merchants/kiosk')).toMatchObject({ degraded: ['note'], mutes: { operator: {} } });
+
+  await press('Unmute');
+  await sees('The mute is lifted.');
+  await press('Unpin');
+  await sees('The pin is gone.');
+  const { pins, mutes } = await bmq.ok('GET', '/v1/merchants/kiosk');
+  expect([pins, mutes]).toEqual([[], {}]);
 });

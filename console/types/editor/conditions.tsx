@@ -1,23 +1,15 @@
 import { Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { AddButton, RemoveButton } from '../../ui/inputs.tsx';
-import {
-  EachOf,
-  type Edited,
-  type Listed,
-  OptionInput,
-  PathInput,
-  PlainInput,
-  partsOf,
-  ValueInput,
-} from './inputs.tsx';
+import { EachOf, type Listed } from './each-of.tsx';
+import { type Edited, OptionInput, PathInput, PlainInput, partsOf, ValueInput } from './inputs.tsx';
 import { type ConditionDraft, NEW_CONDITION } from './rule-draft.ts';
 import { TESTS, testOf } from './words.ts';
 
 export function Conditions(list: Edited<ConditionDraft[]>): ReactNode {
   return (
     <Stack gap="xs">
-      <EachOf {...list}>{(condition) => <ConditionRow {...condition} />}</EachOf>
+      <EachOf {...list} row={ConditionRow} />
       <AddButton onClick={() => list.onChange([...list.value, NEW_CONDITION])}>Add a condition</AddButton>
     </Stack>
   );

@@ -29,6 +29,11 @@ export function Editor({ type }: { type?: MessageTypeView }): ReactNode {
   const envelope = envelopeOf(json);
   const errors = [...mistakes, ...(publishing.error instanceof ApiFailure ? publishing.error.errors : [])];
 
+  // Every input reads these two, and would be drawn again for each new copy of them.
+  const errorsText = JSON.stringify(errors);
+  const shownErrors = useMemo(() => ({ errors: JSON.parse(errorsText), wasTried }), [errorsText, wasTried]);
+  const samples = useMemo(() => (json === undefined ? [] : [json]), [json]);
+
   const publish = (event: FormEvent<HTMLFormElement>): void => {
     event.preventDefault();
     setTried(mistakes.length > 0);
@@ -49,8 +54,8 @@ export function Editor({ type }: { type?: MessageTypeView }): ReactNode {
   };
 
   return (
-    <ErrorsContext value={{ errors, wasTried }}>
-      <SampleContext value={json === undefined ? [] : [json]}>
+    <ErrorsContext value={shownErrors}>
+      <SampleContext value={samples}>
         <form className="split" noValidate onSubmit={publish} onKeyDown={keepEnterFromPublishing}>
           <Stack>
             <Panel>

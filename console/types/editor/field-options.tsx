@@ -2,7 +2,8 @@ import { Checkbox, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { counted } from '../../ui/format.ts';
 import { AddButton, RemoveButton } from '../../ui/inputs.tsx';
-import { EachOf, type Edited, OptionInput, PlainInput, partsOf, SuggestInput, ValueInput } from './inputs.tsx';
+import { EachOf, type Listed } from './each-of.tsx';
+import { type Edited, OptionInput, PlainInput, partsOf, SuggestInput, ValueInput } from './inputs.tsx';
 import type { FieldDraft, LookupEntry } from './rule-draft.ts';
 import { TYPES } from './words.ts';
 
@@ -76,21 +77,28 @@ function Lookup({ at, value: entries, onChange }: Edited<LookupEntry[] | undefin
           <b>Lookup table.</b> Any other value gets the default, or else is rejected.
         </Text>
       )}
-      <EachOf at={at} value={entries ?? []} onChange={(rest) => onChange(rest.length > 0 ? rest : undefined)}>
-        {(entry) => (
-          <fieldset className="form-row" aria-label={`Lookup row ${entry.index + 1}`}>
-            <PlainInput label="If the value is" hidesLabel placeholder="If the value is" {...partsOf(entry)('key')} />
-            <Text aria-hidden c="dimmed" lh="36px">
-              →
-            </Text>
-            <ValueInput label="Send" hidesLabel placeholder="Send" {...partsOf(entry)('value')} />
-            <RemoveButton label="Remove row" onClick={entry.remove} />
-          </fieldset>
-        )}
-      </EachOf>
+      <EachOf
+        at={at}
+        value={entries ?? []}
+        onChange={(rest) => onChange(rest.length > 0 ? rest : undefined)}
+        row={LookupRow}
+      />
       <AddButton onClick={() => onChange([...(entries ?? []), { key: '', value: '' }])}>
         {entries ? 'Add a row' : 'Add a lookup table'}
       </AddButton>
     </Stack>
+  );
+}
+
+function LookupRow(entry: Listed<LookupEntry>): ReactNode {
+  return (
+    <fieldset className="form-row" aria-label={`Lookup row ${entry.index + 1}`}>
+      <PlainInput label="If the value is" hidesLabel placeholder="If the value is" {...partsOf(entry)('key')} />
+      <Text aria-hidden c="dimmed" lh="36px">
+        →
+      </Text>
+      <ValueInput label="Send" hidesLabel placeholder="Send" {...partsOf(entry)('value')} />
+      <RemoveButton label="Remove row" onClick={entry.remove} />
+    </fieldset>
   );
 }

@@ -5,13 +5,12 @@ import { MoreMenu } from '../../ui/controls.tsx';
 import { isUnder } from '../../ui/field-errors.ts';
 import { AddButton, RemoveButton } from '../../ui/inputs.tsx';
 import { Conditions } from './conditions.tsx';
+import { EachOf, type Listed } from './each-of.tsx';
 import { FieldOptions, optionsInWords } from './field-options.tsx';
 import { FieldPicker } from './field-picker.tsx';
 import {
-  EachOf,
   type Edited,
   ErrorsContext,
-  type Listed,
   OptionInput,
   PathInput,
   PlainInput,
@@ -28,26 +27,16 @@ const OPTION_PATHS = ['rows', 'map', 'format', 'timeZone', 'inputTimeZone', 'def
 
 export function Fields(list: Edited<FieldDraft[]>): ReactNode {
   const { value: fields, onChange } = list;
-  const move = (from: number, to: number): (() => void) | undefined => {
-    const [moved, other] = [fields[from], fields[to]];
-    return moved && other && (() => onChange(fields.with(from, other).with(to, moved)));
-  };
   return (
     <Stack gap="xs">
       <FieldPicker {...list} />
-      <EachOf {...list}>
-        {({ index, ...field }) => (
-          <FieldCard {...field} index={index} moveUp={move(index, index - 1)} moveDown={move(index, index + 1)} />
-        )}
-      </EachOf>
+      <EachOf {...list} row={FieldCard} />
       <AddButton onClick={() => onChange([...fields, fieldDraft({ name: '' })])}>Add a field</AddButton>
     </Stack>
   );
 }
 
-type Moves = Record<'moveUp' | 'moveDown', (() => void) | undefined>;
-
-function FieldCard({ moveUp, moveDown, ...field }: Listed<FieldDraft> & Moves): ReactNode {
+function FieldCard(field: Listed<FieldDraft>): ReactNode {
   const part = partsOf(field);
   const { name, source, from, value } = field.value;
   const sample = use(SampleContext);
@@ -73,10 +62,10 @@ function FieldCard({ moveUp, moveDown, ...field }: Listed<FieldDraft> & Moves): 
           />
         )}
         <MoreMenu label="Move or remove">
-          <Menu.Item disabled={!moveUp} onClick={moveUp}>
+          <Menu.Item disabled={field.index === 0} onClick={() => field.moveBy(-1)}>
             Move up
           </Menu.Item>
-          <Menu.Item disabled={!moveDown} onClick={moveDown}>
+          <Menu.Item disabled={field.isLast} onClick={() => field.moveBy(1)}>
             Move down
           </Menu.Item>
           <Menu.Item c="var(--bad)" onClick={field.remove}>
@@ -117,29 +106,29 @@ function FieldCard({ moveUp, moveDown, ...field }: Listed<FieldDraft> & Moves): 
 function Cases(list: Edited<CaseDraft[]>): ReactNode {
   return (
     <>
-      <EachOf {...list}>
-        {(item) => {
-          const part = partsOf(item);
-          return (
-            <Stack component="fieldset" className="branch" gap="xs" aria-label={`Case ${item.index + 1}`}>
-              <Text size="xs" fw={600}>
-                {item.value.when.length === 0 ? 'Otherwise' : item.index === 0 ? 'If' : 'Or else, if'}
-              </Text>
-              <Conditions {...part('when')} />
-              <div className="form-row">
-                <OptionInput label="Then" hidesLabel options={CASE_SOURCES} {...part('source')} />
-                {item.value.source === 'from' ? (
-                  <PathInput label="Path to copy" hidesLabel {...part('from')} />
-                ) : (
-                  <ValueInput label="Value to send" hidesLabel placeholder="Value" {...part('value')} />
-                )}
-                <RemoveButton label="Remove case" onClick={item.remove} />
-              </div>
-            </Stack>
-          );
-        }}
-      </EachOf>
+      <EachOf {...list} row={CaseRow} />
       <AddButton onClick={() => list.onChange([...list.value, NEW_CASE])}>Add a case</AddButton>
     </>
+  );
+}
+
+function CaseRow(item: Listed<CaseDraft>): ReactNode {
+  const part = partsOf(item);
+  return (
+    <Stack component="fieldset" className="branch" gap="xs" aria-label={`Case ${item.index + 1}`}>
+      <Text size="xs" fw={600}>
+        {item.value.when.length === 0 ? 'Otherwise' : item.index === 0 ? 'If' : 'Or else, if'}
+      </Text>
+      <Conditions {...part('when')} />
+      <div className="form-row">
+        <OptionInput label="Then" hidesLabel options={CASE_SOURCES} {...part('source')} />
+        {item.value.source === 'from' ? (
+          <PathInput label="Path to copy" hidesLabel {...part('from')} />
+        ) : (
+          <ValueInput label="Value to send" hidesLabel placeholder="Value" {...part('value')} />
+        )}
+        <RemoveButton label="Remove case" onClick={item.remove} />
+      </div>
+    </Stack>
   );
 }

@@ -1,5 +1,5 @@
 import { Autocomplete, Select, Text, TextInput } from '@mantine/core';
-import { createContext, Fragment, type ReactNode, use } from 'react';
+import { createContext, type ReactNode, use } from 'react';
 import type { FieldError } from '../../../shared/api/problem.ts';
 import { ExactNumber, type Json } from '../../../shared/domain/json/exact-json.ts';
 import { excerpt } from '../../../shared/domain/json/excerpt.ts';
@@ -122,28 +122,4 @@ export function partsOf<Draft>({ at, value, onChange }: Edited<Draft>) {
     value: value[name],
     onChange: (part) => onChange({ ...value, [name]: part }),
   });
-}
-
-export interface Listed<Item> extends Edited<Item> {
-  readonly index: number;
-  remove(): void;
-}
-
-export function EachOf<Item>({
-  at,
-  value,
-  onChange,
-  children,
-}: Edited<Item[]> & { children(item: Listed<Item>): ReactNode }): ReactNode {
-  return value.map((item, index) => (
-    <Fragment key={index}>
-      {children({
-        at: `${at}.${index}`,
-        value: item,
-        index,
-        onChange: (changed) => onChange(value.with(index, changed)),
-        remove: () => onChange(value.toSpliced(index, 1)),
-      })}
-    </Fragment>
-  ));
 }
