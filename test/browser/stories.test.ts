@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { eventually } from '../support/api-client.ts';
+import { barriers } from './browser.ts';
 import { consoleSuite } from './suite.ts';
 
 const suite = consoleSuite();
@@ -113,6 +114,7 @@ it('a merchant signs in, sees only its own, fixes its URL and replays', async ()
     'Deliveries',
     'Recoveries',
   ]);
+  expect(await barriers(page)).toEqual([]);
   await visit('/merchants');
   await sees('There is no such page');
 

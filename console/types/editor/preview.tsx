@@ -25,7 +25,7 @@ function inWords({ field, message }: FieldError): string {
   return capitalized(place ? `${place}${isUnfinished ? ' is not finished' : `: ${message}`}` : message);
 }
 
-export const isAboutRule = ({ field }: FieldError): boolean => /^(fields|when|$)/.test(field);
+const isAboutRule = ({ field }: FieldError): boolean => /^(fields|when|$)/.test(field);
 
 /** Runs the very code that converts real events. */
 export function Preview(props: { draft: TypeDraft; sample: Json | undefined; errors: FieldError[] }): ReactNode {
