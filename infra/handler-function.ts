@@ -81,7 +81,8 @@ export class HandlerFunction extends Construct {
       memorySize: memoryMiB,
       timeout: Duration.seconds(timeoutSeconds),
       recursiveLoop: requeues && RecursiveLoop.ALLOW,
-      environment,
+      // By default Node looks up two names at a time, so one merchant's slow DNS would make the others' calls time out.
+      environment: { ...environment, ...(callsMerchants && { UV_THREADPOOL_SIZE: '64' }) },
       role,
       logGroup,
       ...network,

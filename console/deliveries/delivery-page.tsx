@@ -17,6 +17,8 @@ import { Ago } from '../ui/time.tsx';
 const WAITS = new Map([
   ['paused', 'It is held by a pause, and goes out when that is lifted.'],
   ['disabled', 'It is held until its endpoint is enabled again.'],
+  ['throttled', 'Its endpoint asked for a rest. It goes out when that is over.'],
+  ['rate-limited', 'It is waiting its turn under the endpoint’s rate limit.'],
   ['circuit-open', 'Its endpoint keeps failing. It goes out as soon as the endpoint answers again.'],
 ]);
 

@@ -86,7 +86,8 @@ function JobForm({ action, scope }: { action: JobAction; scope: Scope }): ReactN
         <MomentInput label="From" description="Leave empty for all that is kept." {...form.bind('since')} />
         <MomentInput label="Until" description="Leave empty for now." {...form.bind('until')} />
       </div>
-      {action === 'recover' && option('includeDiscarded', 'Also those that were discarded or replaced')}
+      {(action === 'recover' || action === 'reconvert') &&
+        option('includeDiscarded', 'Also those that were discarded or replaced')}
       {(action === 'recover' || action === 'reconvert') &&
         option('includeAtMostOnce', 'Also at-most-once messages, which may then arrive twice')}
       <Group className="inset" mih={58}>

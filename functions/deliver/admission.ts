@@ -1,6 +1,7 @@
 import type { Job } from '../../shared/domain/job.ts';
+import { SECOND_MS } from '../../shared/domain/time.ts';
 import type { Observer } from './observer.ts';
-import { bookingRate, type Plan } from './plan.ts';
+import type { Plan } from './plan.ts';
 import { RateLimiter } from './rate-limiter.ts';
 import type { DeliverRuntime } from './runtime.ts';
 
@@ -13,6 +14,11 @@ type Sending = Planned & { readonly plan: Extract<Plan, { action: 'send' }> };
 
 /** Each call holds a socket, and Lambda has 1,024 file descriptors. */
 const MAX_CALLS_PER_BATCH = 250;
+/**
+ * How far ahead a rate limit is booked. A longer backlog is parked, where waiting costs nothing, and the tick starts its
+ * release. Those that have waited already may book further, so that fresh ones cannot keep them out.
+ */
+const BOOK_AHEAD_MS = { fresh: 60_000, waited: 90_000 };
 
 /**
  * The part of the decision that needs other workers' agreement: who gets an open circuit's probe, and who fits under an
@@ -54,25 +60,33 @@ async function holdBack(
 
   const going = group.filter((entry) => !held.has(entry));
   if (!going[0]) return held;
-  const { target, throttledUntil } = going[0].plan;
-  if (target.endpoint.rateLimitPerSecond === undefined && throttledUntil === undefined) return held;
+  const { target } = going[0].plan;
+  const { rateLimitPerSecond } = target.endpoint;
+  if (rateLimitPerSecond === undefined) return held;
 
-  const rate = bookingRate(target.endpoint);
-  const limiter = new RateLimiter(runtime, endpointKey(going[0].job), rate);
-  const book = async (entries: readonly Sending[], earliest?: number): Promise<void> => {
-    const times = await limiter.book(entries.length, earliest);
+  const limiter = new RateLimiter(runtime, endpointKey(going[0].job), rateLimitPerSecond);
+  const book = async (entries: readonly Sending[], aheadMs: number, mustWait: boolean): Promise<void> => {
+    const times = await limiter.book(entries.length, aheadMs);
+    const now = runtime.clock.now();
     for (const [index, entry] of entries.entries()) {
-      const until = times[index] ?? 0;
-      if (earliest !== undefined || until > runtime.clock.now())
-        held.set(entry, { action: 'wait', until, bookedAtRate: rate });
+      const until = times[index];
+      if (until === undefined) held.set(entry, { action: 'park', reason: 'rate-limited', target: entry.plan.target });
+      else if (mustWait || until > now)
+        held.set(entry, { action: 'wait', until: Math.max(until, now + SECOND_MS / 2), booked: true });
     }
   };
-  if (throttledUntil !== undefined) {
-    await book(going, throttledUntil);
-    return held;
-  }
-  await book(going.filter(({ job }) => job.bookedAtRate !== rate));
+  const unbooked = going.filter(({ job }) => !job.booked);
+  await book(
+    unbooked.filter(({ job }) => job.notBefore !== undefined),
+    BOOK_AHEAD_MS.waited,
+    false,
+  );
+  await book(
+    unbooked.filter(({ job }) => job.notBefore === undefined),
+    BOOK_AHEAD_MS.fresh,
+    false,
+  );
   const due = going.filter((entry) => !held.has(entry));
-  await book(due.slice(await limiter.pass(due.length)), runtime.clock.now() + 1);
+  await book(due.slice(await limiter.pass(due.length)), BOOK_AHEAD_MS.waited, true);
   return held;
 }

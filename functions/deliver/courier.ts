@@ -82,7 +82,7 @@ export class Courier {
   async #carryOut(task: Task, next: Plan): Promise<{ written: Promise<void> } | undefined> {
     const { job } = task;
     if (next.action === 'send') return this.#attempt(task, next.target, next.as === 'last-attempt');
-    if (next.action === 'wait') await this.#wait({ ...job, bookedAtRate: next.bookedAtRate }, next.until);
+    if (next.action === 'wait') await this.#postpone({ ...job, booked: next.booked }, next.until);
     else if (next.action === 'hand-over')
       await this.#onward.add({ job: { ...job, hops: job.hops + 1 }, queue: next.queue });
     else if (next.action === 'park') await this.#park(job, next.reason, next.target);
@@ -116,18 +116,23 @@ export class Courier {
     }
 
     const { progress, state } = verdict({ job, failure, scheduleSeconds, wasLast }, clock.now(), random);
-    if ('nextAttemptAt' in state)
-      await this.#wait({ ...job, ...progress, bookedAtRate: undefined }, state.nextAttemptAt);
+    if ('nextAttemptAt' in state) await this.#wait({ ...job, ...progress, booked: undefined }, state.nextAttemptAt);
     await this.#ledger.record(job, claim.owner, progress, state, attempts);
     this.#report(job, state, attempt);
     return undefined;
+  }
+
+  /** A delivery enters the log when it first has to wait, so that it can be seen, discarded and converted again. */
+  async #postpone(job: Job, until: number): Promise<void> {
+    await this.#wait(job, until);
+    if (job.notBefore === undefined) await this.#ledger.settle(job, job, { status: 'retrying', nextAttemptAt: until });
   }
 
   #park(job: Job, reason: ParkReason, { type }: Target): Promise<void> {
     const horizonAt =
       this.#runtime.clock.now() + horizonMs(type.definition.delivery.retryScheduleSeconds, job.failures);
     const giveUpAt = reason === 'circuit-open' ? (job.giveUpAt ?? Math.ceil(horizonAt)) : undefined;
-    return this.#settle(job, { turn: job.turn + 1, failures: job.failures, giveUpAt }, parkedState(reason));
+    return this.#settle(job, { ...job, turn: job.turn + 1, giveUpAt }, parkedState(reason));
   }
 
   async #settle(job: Job, progress: Progress, state: DeliveryState): Promise<void> {
@@ -137,7 +142,7 @@ export class Courier {
   }
 
   async #giveWay(job: Job, refusal: Refusal): Promise<void> {
-    if (refusal.kind === 'busy') await this.#wait({ ...job, bookedAtRate: undefined }, refusal.until);
+    if (refusal.kind === 'busy') await this.#wait({ ...job, booked: undefined }, refusal.until);
     if (refusal.kind === 'abandoned') {
       const state = {
         status: 'dead',

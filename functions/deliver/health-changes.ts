@@ -54,7 +54,8 @@ export function controlMessagesFor(
   if (differs((entry) => (entry?.failures ?? 0) >= alertThreshold) || differs((entry) => entry?.disabledAt)) {
     messages.push({ kind: 'health', merchantId });
   }
-  if (differs((entry) => entry?.circuit?.probeAt)) messages.push({ kind: 'release', merchantId });
+  if (differs((entry) => entry?.circuit?.probeAt) || differs((entry) => entry?.throttledUntil))
+    messages.push({ kind: 'release', merchantId });
   return messages;
 }
 

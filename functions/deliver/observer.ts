@@ -56,11 +56,12 @@ export class Observer {
   }
 
   /** Whether this job may call an endpoint whose circuit was seen open. Of several workers, one gets each probe. */
-  async takeProbe({ delivery: { merchantId, endpointId }, failures }: Job): Promise<boolean> {
+  async takeProbe(job: Job): Promise<boolean> {
+    const { merchantId, endpointId } = job.delivery;
     let mayCall = false;
     await this.#change(merchantId, (health) =>
       withEndpointHealth(health, endpointId, (entry) => {
-        const taken = takeProbe(entry, failures === 0, this.runtime.clock.now());
+        const taken = takeProbe(entry, job, this.runtime.clock.now());
         mayCall = taken !== entry || !entry?.circuit;
         return taken;
       }),

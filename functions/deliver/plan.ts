@@ -1,7 +1,7 @@
 import type { Config } from '../../shared/aws/config-reader.ts';
 import type { Converter } from '../../shared/domain/catalog.ts';
 import type { ParkReason } from '../../shared/domain/delivery.ts';
-import { takeProbe } from '../../shared/domain/health/endpoint-health.ts';
+import { circuitFor, takeProbe } from '../../shared/domain/health/endpoint-health.ts';
 import { endpointHealth, isDegraded } from '../../shared/domain/health/health.ts';
 import type { Job } from '../../shared/domain/job.ts';
 import { type Endpoint, isPaused, type Merchant } from '../../shared/domain/merchant.ts';
@@ -18,14 +18,13 @@ export interface Target {
 export type Plan =
   | { readonly action: 'end'; readonly reason: string }
   | { readonly action: 'park'; readonly reason: ParkReason; readonly target: Target }
-  | { readonly action: 'wait'; readonly until: number; readonly bookedAtRate?: number | undefined }
+  | { readonly action: 'wait'; readonly until: number; readonly booked?: true | undefined }
   | { readonly action: 'hand-over'; readonly queue: string }
   | {
       readonly action: 'send';
       readonly target: Target;
       /** With an open circuit: as a probe if it gets the turn, or as the last attempt of its schedule. */
       readonly as?: 'probe' | 'last-attempt';
-      readonly throttledUntil?: number | undefined;
     };
 
 /** Lambda's own loop detection is off, because retries look like a loop to it. These two stand in for it. */
@@ -54,14 +53,13 @@ export function plan(job: Job, queue: string, config: Config, now: number): Plan
     return { action: 'park', reason: 'paused', target };
   if (state?.disabledAt !== undefined) return { action: 'park', reason: 'disabled', target };
 
-  const throttledUntil = (state?.throttledUntil ?? 0) > now + EARLY_MS ? state?.throttledUntil : undefined;
-  const { notBefore = 0, bookedAtRate } = job;
-  const bookingStands = bookedAtRate === undefined || bookedAtRate === bookingRate(endpoint);
-  if (notBefore > now + EARLY_MS && bookingStands) return { action: 'wait', until: notBefore, bookedAtRate };
+  const { notBefore = 0, booked } = job;
+  if (notBefore > now + EARLY_MS) return { action: 'wait', until: notBefore, booked };
+  if ((state?.throttledUntil ?? 0) > now + EARLY_MS) return { action: 'park', reason: 'throttled', target };
 
-  const as = state?.circuit && ((job.giveUpAt ?? Infinity) <= now + EARLY_MS ? 'last-attempt' : 'probe');
-  if (as === 'probe' && takeProbe(state, job.failures === 0, now) === state)
-    return { action: 'park', reason: 'circuit-open', target };
+  const as =
+    circuitFor(state, messageType) && ((job.giveUpAt ?? Infinity) <= now + EARLY_MS ? 'last-attempt' : 'probe');
+  if (as === 'probe' && takeProbe(state, job, now) === state) return { action: 'park', reason: 'circuit-open', target };
 
   // Last attempts come in numbers and mostly time out, so they go where waiting is cheap.
   const better = betterQueue(
@@ -71,14 +69,7 @@ export function plan(job: Job, queue: string, config: Config, now: number): Plan
     merchant,
     as === 'last-attempt' || isDegraded(merchant, health, type, now),
   );
-  return better === undefined ? { action: 'send', target, as, throttledUntil } : { action: 'hand-over', queue: better };
-}
-
-/** How fast messages resume after a 429, at an endpoint that has no rate limit of its own. */
-const RESUME_PER_SECOND = 50;
-
-export function bookingRate(endpoint: Endpoint): number {
-  return endpoint.rateLimitPerSecond ?? RESUME_PER_SECOND;
+  return better === undefined ? { action: 'send', target, as } : { action: 'hand-over', queue: better };
 }
 
 /** A job moves only if it would be in others' way here, or they in its. One that is merely off its usual path is sent. */

@@ -1,5 +1,5 @@
 import type { Runtime } from '../../shared/aws/runtime.ts';
-import { type Key, Table } from '../../shared/aws/table.ts';
+import { type Change, type Key, Table } from '../../shared/aws/table.ts';
 import { ttlAt } from '../../shared/aws/table-schema.ts';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../shared/domain/time.ts';
 
@@ -25,29 +25,34 @@ export class RateLimiter {
     this.#table = new Table(runtime);
   }
 
-  /** When each of `count` jobs should come to the gate. With no backlog, a second's worth may come at once. */
-  async book(count: number, earliest = this.runtime.clock.now()): Promise<number[]> {
-    if (count === 0) return [];
+  /**
+   * When each of `count` jobs should come to the gate, or no times if it is booked for `aheadMs` already. With no
+   * backlog, a second's worth may come at once.
+   */
+  async book(count: number, aheadMs: number): Promise<number[]> {
     const key = { pk: `booked#${this.endpointKey}`, sk: String(this.perSecond) };
     const gapMs = WINDOW_MS / this.perSecond;
     const lengthMs = Math.ceil(count * gapMs);
-    const values = { earliest };
-    const ttl = ttlAt(earliest + 30 * DAY_MS);
-    for (;;) {
-      const queued = await this.#table.update(key, {
-        set: { ttl },
-        add: { until: lengthMs },
-        when: { expression: '#until >= :earliest', values },
-        returning: 'ALL_NEW',
-      });
-      const when = { expression: 'attribute_not_exists(#until) OR #until < :earliest', values };
-      if (queued || (await this.#table.update(key, { set: { until: earliest + lengthMs, ttl }, when }))) {
-        const start = queued ? (queued.until as number) - lengthMs : earliest;
-        return Array.from({ length: count }, (_, index) =>
-          Math.max(earliest, Math.floor(start + (index + 1) * gapMs - WINDOW_MS)),
-        );
-      }
+    while (count > 0) {
+      // A read first, because a refused write still counts against the key.
+      const until = ((await this.#table.get(key))?.until as number | undefined) ?? 0;
+      const now = this.runtime.clock.now();
+      const values = { now, horizon: now + aheadMs };
+      if (until > values.horizon) break;
+      const ttl = ttlAt(now + DAY_MS);
+      const change: Change =
+        until >= now
+          ? { set: { ttl }, add: { until: lengthMs }, when: { expression: '#until BETWEEN :now AND :horizon', values } }
+          : {
+              set: { ttl, until: now + lengthMs },
+              when: { expression: 'attribute_not_exists(#until) OR #until < :now', values },
+            };
+      const booked = await this.#table.update(key, { ...change, returning: 'ALL_NEW' });
+      if (!booked) continue;
+      const start = (booked.until as number) - lengthMs;
+      return Array.from({ length: count }, (_, index) => Math.floor(start + (index + 1) * gapMs - WINDOW_MS));
     }
+    return [];
   }
 
   /** How many of `count` calls may be made now. They are counted as made. */

@@ -1,7 +1,7 @@
 import type { CallResult } from '../../shared/domain/call-result.ts';
 import { type DeliveryState, type Progress, parkedState } from '../../shared/domain/delivery.ts';
 import type { Job } from '../../shared/domain/job.ts';
-import { retryDelayMs } from '../../shared/domain/retry.ts';
+import { nextRetry } from '../../shared/domain/retry.ts';
 
 export interface FailedAttempt {
   readonly job: Job;
@@ -28,8 +28,8 @@ export function verdict(
   if (failure.kind === 'gone')
     return { progress: { turn: progress.turn, failures: job.failures }, state: parkedState('disabled') };
   if (wasLast) return dead('the endpoint was down for its whole retry schedule');
-  const delayMs = retryDelayMs(scheduleSeconds, progress.failures, failure.retryAfterMs, random);
-  return delayMs === undefined
-    ? dead('its retries ran out')
-    : { progress, state: { status: 'retrying', nextAttemptAt: now + delayMs } };
+  const retry = nextRetry(scheduleSeconds, job, failure.retryAfterMs, random);
+  if (!retry) return dead('its retries ran out');
+  const { delayMs, ...place } = retry;
+  return { progress: { ...progress, ...place }, state: { status: 'retrying', nextAttemptAt: now + delayMs } };
 }

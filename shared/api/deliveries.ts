@@ -24,7 +24,10 @@ export const deliverySchema = z
     merchantId: z.string(),
     topic: z.string(),
     ruleVersion: z.int(),
-    reason: z.string().optional().meta({ description: 'Why it is dead, or paused, disabled or circuit-open' }),
+    reason: z
+      .string()
+      .optional()
+      .meta({ description: 'Why it is dead, or paused, disabled, circuit-open, throttled or rate-limited' }),
     nextAttemptAt: timeSchema.optional(),
     discarded: z.boolean().optional(),
     atMostOnce: z.boolean().optional(),

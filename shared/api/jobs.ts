@@ -18,7 +18,7 @@ const recovery = {
   ...common,
   endpointId,
   includeAtMostOnce,
-  includeDiscarded: flag('Also recovers what was discarded or replaced by a correction'),
+  includeDiscarded: flag('Also takes what was discarded or replaced by a correction'),
 };
 
 export const recoverRequestSchema = z.strictObject({ ...recovery, since: momentSchema });
@@ -37,11 +37,9 @@ export const jobRequestSchema = z.discriminatedUnion(
     z.strictObject({
       action: z.literal('reconvert'),
       merchantId,
-      endpointId,
-      ...common,
+      ...recovery,
       messageType: nameSchema,
       status: deliveryStatusSchema.optional(),
-      includeAtMostOnce,
     }),
     z.strictObject({ action: z.literal('replay-rejections'), merchantId, ...common }),
     z.strictObject({ action: z.literal('redrive-dead-letters'), merchantId, ...common }),

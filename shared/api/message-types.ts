@@ -8,6 +8,7 @@ import {
   DEFAULT_SLOW_MS,
   DEFAULT_TIMEOUT_MS,
 } from '../domain/message-type.ts';
+import { horizonMs } from '../domain/retry.ts';
 import { pathSchema, ruleShape } from '../domain/rules/schema.ts';
 import { DAY_MS, SECOND_MS } from '../domain/time.ts';
 import {
@@ -23,6 +24,8 @@ import {
 
 export const MAX_DEFINITION_BYTES = 64 * 1024;
 export const MAX_RETRIES = 30;
+/** With its jitter, well inside the age at which a worker gives a delivery up. */
+const MAX_SCHEDULE_DAYS = 30;
 export const MAX_RETRY_WAIT_SECONDS = (7 * DAY_MS) / SECOND_MS;
 
 const deliverySchema = z.strictObject({
@@ -30,6 +33,10 @@ const deliverySchema = z.strictObject({
   retryScheduleSeconds: z
     .array(numberOf(z.number().min(0).max(MAX_RETRY_WAIT_SECONDS)))
     .max(MAX_RETRIES)
+    .refine((waits) => horizonMs(waits, 0) <= MAX_SCHEDULE_DAYS * DAY_MS, {
+      error: ({ input }) =>
+        `the waits add up to ${Math.ceil(horizonMs(input as number[], 0) / DAY_MS)} days; the limit is ${MAX_SCHEDULE_DAYS}`,
+    })
     .readonly()
     .default(DEFAULT_RETRY_SCHEDULE_SECONDS),
   guarantee: z.enum(['at-least-once', 'at-most-once']).default('at-least-once'),

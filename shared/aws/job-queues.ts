@@ -10,9 +10,6 @@ export interface Dispatch {
   readonly queue: string | undefined;
 }
 
-/** How often a job that waits for its endpoint's rate limit looks whether the limit has changed. */
-const BOOKED_RECHECK_MS = 60_000;
-
 /** Puts work into the lanes. Whatever has no queue of its own goes to the spare one, so no job is ever stranded. */
 export class JobQueues {
   readonly #queues: Queues;
@@ -38,8 +35,7 @@ export class JobQueues {
   }
 
   #outgoing({ job, queue = this.#spare }: Dispatch): Outgoing {
-    const waitMs = (job.notBefore ?? 0) - this.runtime.clock.now();
-    const delayMs = job.bookedAtRate === undefined ? waitMs : Math.min(waitMs, BOOKED_RECHECK_MS);
+    const delayMs = (job.notBefore ?? 0) - this.runtime.clock.now();
     return { queue, body: jobMessage(job), delayMs, group: job.delivery.merchantId };
   }
 }

@@ -26,7 +26,7 @@ export interface BulkRequest {
   readonly dryRun?: boolean | undefined;
   /** Also sends again at-most-once deliveries that may have reached the merchant. */
   readonly includeAtMostOnce?: boolean | undefined;
-  /** Also recovers what was discarded or replaced by a correction. */
+  /** Also takes what was discarded or replaced by a correction. */
   readonly includeDiscarded?: boolean | undefined;
 }
 

@@ -36,6 +36,8 @@ export interface Progress {
   readonly turn: number;
   /** Failed attempts since the delivery began or was last replayed: its place in the retry schedule. */
   readonly failures: number;
+  /** Retries that the receiver asked for sooner than the schedule, which took no step of it. */
+  readonly earlyRetries?: number | undefined;
   /** When its retry schedule would have run out, noted when it first waits for an open circuit. */
   readonly giveUpAt?: number | undefined;
 }
@@ -52,8 +54,8 @@ export interface Attempt {
   readonly profile?: 'jddj' | undefined;
 }
 
-/** Why a delivery waits in the table rather than in a queue. An open circuit shows as `retrying`, the rest as `held`. */
-export type ParkReason = 'paused' | 'disabled' | 'circuit-open';
+/** Why a delivery waits in the table rather than in a queue. What only a person can end shows as `held`. */
+export type ParkReason = 'paused' | 'disabled' | 'circuit-open' | 'throttled' | 'rate-limited';
 
 export type DeliveryState =
   | { readonly status: 'delivered' }
@@ -62,7 +64,7 @@ export type DeliveryState =
   | { readonly status: 'dead'; readonly reason: string; readonly discarded?: true | undefined };
 
 export function parkedState(reason: ParkReason): DeliveryState {
-  return { status: reason === 'circuit-open' ? 'retrying' : 'held', parked: reason };
+  return { status: reason === 'paused' || reason === 'disabled' ? 'held' : 'retrying', parked: reason };
 }
 
 const TURNS_PER_GENERATION = 1_000_000;

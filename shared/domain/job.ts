@@ -9,8 +9,8 @@ export interface Job extends Progress {
   readonly startedAt: number;
   /** Set on every job that has had to wait, which keeps it out of the lanes for fresh messages. */
   readonly notBefore?: number | undefined;
-  /** The rate at which `notBefore` was booked for it, if it was. */
-  readonly bookedAtRate?: number | undefined;
+  /** Whether `notBefore` is its place in the endpoint's rate limit. */
+  readonly booked?: true | undefined;
   /** Times it was handed to another lane since it last waited. */
   readonly hops: number;
 }

@@ -1,20 +1,36 @@
+import type { Progress } from './delivery.ts';
 import { DAY_MS, SECOND_MS } from './time.ts';
 
 /** Each wait is lengthened by up to this share, so that messages that failed together do not return together. */
 export const JITTER = 0.2;
 export const MAX_RETRY_AFTER_MS = DAY_MS;
 
-/** How long to wait after the `failures`-th failure, or undefined when the schedule has run out. */
-export function retryDelayMs(
+/** How often a receiver may ask for a message sooner than the schedule. Then the schedule takes over again. */
+export const MAX_EARLY_RETRIES = 20;
+
+type Place = Pick<Progress, 'failures' | 'earlyRetries'>;
+
+/**
+ * The wait after a failed attempt and the place in the schedule after it, or undefined when the schedule has run out.
+ * A `Retry-After` that is shorter than the schedule's wait takes no step, or it would use up a day's retries in a minute.
+ */
+export function nextRetry(
   scheduleSeconds: readonly number[],
-  failures: number,
+  { failures, earlyRetries }: Place,
   retryAfterMs: number | undefined,
   random: () => number,
-): number | undefined {
-  const seconds = scheduleSeconds[failures - 1];
+): (Place & { delayMs: number }) | undefined {
+  const seconds = scheduleSeconds[failures];
   if (seconds === undefined) return undefined;
+  if (retryAfterMs !== undefined && retryAfterMs >= seconds * SECOND_MS) {
+    return { failures: failures + 1, earlyRetries, delayMs: retryAfterMs };
+  }
+  if (retryAfterMs !== undefined && (earlyRetries ?? 0) < MAX_EARLY_RETRIES) {
+    return { failures, earlyRetries: (earlyRetries ?? 0) + 1, delayMs: retryAfterMs };
+  }
   // In whole seconds, as SQS delays.
-  return retryAfterMs ?? Math.max(Math.round(seconds * (1 + JITTER * random())), Math.ceil(seconds), 1) * SECOND_MS;
+  const jittered = Math.max(Math.round(seconds * (1 + JITTER * random())), Math.ceil(seconds), 1);
+  return { failures: failures + 1, earlyRetries, delayMs: jittered * SECOND_MS };
 }
 
 /** How long the retries that are left after the next attempt would take. */

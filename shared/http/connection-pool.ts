@@ -1,8 +1,9 @@
-import { lookup as systemLookup } from 'node:dns';
+import { type LookupAddress, type LookupAllOptions, lookup as systemLookup } from 'node:dns';
 import http from 'node:http';
 import https from 'node:https';
 import type { LookupFunction } from 'node:net';
 import type { Duplex } from 'node:stream';
+import { promisify } from 'node:util';
 import { type AddressPolicy, addressRefusal, isAllowedAddress } from '../domain/address-guard.ts';
 
 /** With the calls in flight and the SDK's own sockets, this stays under Lambda's 1,024 file descriptors. */
@@ -21,13 +22,24 @@ export class ConnectionPool {
   readonly #idleSince = new Map<Duplex, number>();
 
   constructor(policy: AddressPolicy, resolve: typeof systemLookup = systemLookup) {
-    this.lookup = (hostname, options, callback) =>
-      resolve(hostname, { ...options, all: true }, (error, addresses) => {
-        const allowed = addresses?.filter(({ address }) => isAllowedAddress(address, policy)) ?? [];
-        if (error || !allowed[0]) callback(error ?? new AddressError(addressRefusal(policy)), []);
-        else if (options.all) callback(null, allowed);
-        else callback(null, allowed[0].address, allowed[0].family);
-      });
+    // A lookup holds one of Node's few pool threads and cannot be cancelled, so calls to one host share it.
+    const underWay = new Map<string, Promise<LookupAddress[]>>();
+    const resolveAll = promisify(resolve) as (hostname: string, options: LookupAllOptions) => Promise<LookupAddress[]>;
+    this.lookup = (hostname, options, callback) => {
+      const lookup =
+        underWay.get(hostname) ??
+        resolveAll(hostname, { ...options, all: true }).finally(() => underWay.delete(hostname));
+      underWay.set(hostname, lookup);
+      lookup.then(
+        (addresses) => {
+          const allowed = addresses.filter(({ address }) => isAllowedAddress(address, policy));
+          if (!allowed[0]) callback(new AddressError(addressRefusal(policy)), []);
+          else if (options.all) callback(null, allowed);
+          else callback(null, allowed[0].address, allowed[0].family);
+        },
+        (error) => callback(error, []),
+      );
+    };
     const options = { keepAlive: true, timeout: IDLE_TIMEOUT_MS };
     this.#agents = { 'http:': new http.Agent(options), 'https:': new https.Agent(options) };
     for (const agent of Object.values(this.#agents)) agent.on('free', (socket: Duplex) => this.#rest(socket));

@@ -88,6 +88,23 @@ describe('the guard, when dialling', () => {
     });
   });
 
+  it('makes one lookup for calls to one host that overlap', async () => {
+    let lookups = 0;
+    const sender = new Sender('loopback', systemClock, (...args) => setTimeout(toLoopback, ++lookups * 50, ...args));
+    const endpoint = {
+      url: receiver.inbox().url.replace('127.0.0.1', 'shop.example'),
+      secret: 'whsec_c2VjcmV0',
+      oldSecrets: [],
+    };
+    const results = await Promise.all(
+      [1, 2, 3].map((id) =>
+        sender.call(endpoint, { id, messageType: 'order', eventTime: '' }, '{}', { timeoutMs: 5000 }),
+      ),
+    );
+    sender.close();
+    expect([lookups, results.map(({ httpStatus }) => httpStatus)]).toEqual([1, [200, 200, 200]]);
+  });
+
   it('times out on a lookup that never answers', async () => {
     expect((await call('public', 'https://shop.example/', () => undefined)).failure).toMatchObject({ timedOut: true });
   });

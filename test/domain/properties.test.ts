@@ -6,7 +6,7 @@ import { newChannel, queueName, ruleName } from '../../shared/domain/channel.ts'
 import { isDegradedNow, observeSpeed } from '../../shared/domain/health/speed.ts';
 import { packPayload, unpackPayload } from '../../shared/domain/payload.ts';
 import { buildRequest } from '../../shared/domain/request.ts';
-import { parseRetryAfterMs, retryDelayMs } from '../../shared/domain/retry.ts';
+import { nextRetry, parseRetryAfterMs } from '../../shared/domain/retry.ts';
 
 const unit = fc.double({ min: 0, max: 1, maxExcluded: true, noNaN: true });
 const json = fc.jsonValue({ stringUnit: 'binary' }).map((value) => JSON.stringify(value));
@@ -58,17 +58,38 @@ describe('retry timing', () => {
     fc.assert(
       fc.property(fc.array(fc.integer({ min: 1, max: 604_800 })), unit, (schedule, draw) => {
         for (const [index, seconds] of schedule.entries()) {
-          const delayMs = retryDelayMs(schedule, index + 1, undefined, () => draw);
+          const { delayMs } = nextRetry(schedule, { failures: index }, undefined, () => draw);
           expect(delayMs).toBeGreaterThanOrEqual(seconds * 1000);
           expect(delayMs).toBeLessThanOrEqual(seconds * 1200 + 500);
         }
-        expect(retryDelayMs(schedule, schedule.length + 1, 5000, () => draw)).toBeUndefined();
+        expect(nextRetry(schedule, { failures: schedule.length }, 5000, () => draw)).toBeUndefined();
       }),
     );
   });
 
+  it('lasts at least as long as its schedule, and ends, whatever Retry-After says', () => {
+    fc.assert(
+      fc.property(
+        fc.array(fc.integer({ min: 1, max: 50_000 })),
+        fc.integer({ min: 1000, max: 1e7 }),
+        (schedule, retryAfterMs) => {
+          const waits = [];
+          for (
+            let at = nextRetry(schedule, { failures: 0 }, retryAfterMs, () => 0);
+            at;
+            at = nextRetry(schedule, at, retryAfterMs, () => 0)
+          )
+            waits.push(at.delayMs);
+          expect(waits.length).toBeLessThanOrEqual(schedule.length + 20);
+          expect(waits.reduce((a, b) => a + b, 0)).toBeGreaterThanOrEqual(schedule.reduce((a, b) => a + b, 0) * 1000);
+          expect(waits[0] ?? retryAfterMs).toBe(retryAfterMs);
+        },
+      ),
+    );
+  });
+
   it('spreads the retries of messages that failed together', () => {
-    expect([0, 0.5, 0.99].map((draw) => retryDelayMs([100], 1, undefined, () => draw))).toEqual([
+    expect([0, 0.5, 0.99].map((draw) => nextRetry([100], { failures: 0 }, undefined, () => draw).delayMs)).toEqual([
       100_000, 110_000, 120_000,
     ]);
   });

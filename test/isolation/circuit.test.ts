@@ -52,6 +52,20 @@ it.each([400, 500])('does not hold up good messages behind ones that get a %i on
   expect(shop.accepted).toHaveLength(5);
 });
 
+it('does not hold up a type that works behind one that always fails', async () => {
+  const shop = await bmq.addMerchant('partial', {
+    respond: ({ body }) => (JSON.parse(body).type === 'order' ? 500 : 200),
+  });
+  await bmq.publishMany('order', 'partial', 10);
+  await bmq.settle();
+  await bmq.publishMany('order', 'partial', 5, 10);
+  await bmq.settle();
+  await bmq.publish('brief', 'partial');
+  await bmq.settle();
+  expect(shop.accepted).toHaveLength(1);
+  shop.respond = () => 200;
+});
+
 it('tries a changed endpoint at once', async () => {
   await downWithBacklog('moved', 'order', 20);
   await bmq.advance(100_000);

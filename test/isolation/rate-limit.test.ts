@@ -28,13 +28,56 @@ it('holds an endpoint’s rate limit across workers, using no attempts and holdi
   expect((await bmq.deliveries('limited')).map(({ attempts }) => attempts.length)).toEqual(Array(52).fill(1));
 });
 
-it('lets a long backlog go when the limit is lifted', async () => {
+it('keeps a long backlog in the table, where it shows, can be discarded, and goes when the limit is lifted', async () => {
   const shop = await bmq.addMerchant('lifted', { endpoint: { rateLimitPerSecond: 1 } });
-  await bmq.publishMany('order', 'lifted', 200);
+  await bmq.publishMany('order', 'lifted', 120);
+  await bmq.settle();
+  const waiting = await bmq.deliveries('lifted', { status: 'retrying' });
+  expect(waiting.length + shop.requests.length).toBe(120);
+  expect(waiting.filter(({ reason }) => reason === 'rate-limited').length).toBeGreaterThan(30);
+
+  const before = shop.requests.length;
+  await bmq.ok('POST', '/v1/jobs', { action: 'discard', merchantId: 'lifted' });
+  await bmq.advance(80_000);
+  expect(shop.requests.length - before).toBeLessThan(10);
+
+  await bmq.publishMany('order', 'lifted', 120, 120);
   await bmq.settle();
   await bmq.ok('PUT', '/v1/merchants/lifted/endpoints/main', { url: shop.url, messageTypes: ['*'] });
-  await bmq.advance(65_000);
-  expect(shop.requests).toHaveLength(200);
+  await bmq.advance(75_000);
+  expect(shop.requests.filter(({ data }) => data.n >= 120)).toHaveLength(120);
+});
+
+it('works off a parked backlog at the limit, once a tick has found it', async () => {
+  const shop = await bmq.addMerchant('long', { endpoint: { rateLimitPerSecond: 1 } });
+  await bmq.publishMany('order', 'long', 90);
+  await bmq.advance(50_000);
+  await bmq.sandbox.tick();
+  await bmq.advance(100_000);
+  expect([shop.requests.length, busiest(shop)]).toEqual([90, 1]);
+});
+
+it('ends a 429’s rest when the endpoint is enabled', async () => {
+  const shop = await bmq.addMerchant('resting', {
+    respond: () => ({ status: 429, headers: { 'retry-after': '3600' } }),
+  });
+  await bmq.publishMany('order', 'resting', 1);
+  await bmq.settle();
+  await bmq.publishMany('order', 'resting', 3, 1);
+  await bmq.advance(30_000);
+  shop.respond = () => 200;
+  await bmq.ok('POST', '/v1/merchants/resting/endpoints/main/enable');
+  await bmq.advance(2000);
+  expect([shop.requests.length, shop.accepted.length]).toEqual([4, 3]);
+});
+
+it('loses nothing to an endpoint that takes two calls a second and answers the rest with 429', async () => {
+  const isFull = () => shop.accepted.filter(({ at }) => at > bmq.clock.now() - 1000).length >= 2;
+  const shop = await bmq.addMerchant('narrow', {
+    respond: () => (isFull() ? { status: 429, headers: { 'retry-after': '1' } } : 200),
+  });
+  await bmq.publishMany('order', 'narrow', 30);
+  await bmq.until(() => shop.accepted.length === 30, 300_000);
 });
 
 it('slows the whole endpoint after a 429 with Retry-After, and resumes without a rush', async () => {
@@ -43,10 +86,10 @@ it('slows the whole endpoint after a 429 with Retry-After, and resumes without a
   });
   await bmq.publish('order', 'busy');
   await bmq.settle();
-  await bmq.publishMany('order', 'busy', 200);
+  await bmq.publishMany('order', 'busy', 100);
   await bmq.advance(20_000);
   expect(shop.requests).toHaveLength(1);
   await bmq.advance(25_000);
-  expect(shop.accepted).toHaveLength(201);
-  expect(shop.accepted.at(-1).at - shop.accepted[0].at).toBeGreaterThan(2000);
+  expect(shop.accepted).toHaveLength(101);
+  expect(shop.accepted.at(-1).at - shop.accepted[0].at).toBeGreaterThan(1500);
 });

@@ -112,6 +112,8 @@ it('discards what is held or retrying, which stays visible and can be replayed',
   expect(await run({ action: 'discard', merchantId: 'shop' })).toMatchObject({ processed: 6 });
   await bmq.ok('DELETE', '/v1/merchants/shop/pauses/order');
   await run({ action: 'recover' });
+  await bmq.addType('order', { fields: [{ name: 'other', from: 'n' }] });
+  await run({ action: 'reconvert', messageType: 'order' });
   await bmq.advance(60_000);
   expect([numbers(shop), (await bmq.deliveries('shop', { status: 'dead' })).length]).toEqual([[], 6]);
   await run({ action: 'recover', includeDiscarded: true });
@@ -133,6 +135,7 @@ it('repairs what a bad rule delivered, under new ids, once, and in place of what
   expect(await run({ action: 'reconvert', messageType: 'priced' })).toMatchObject({ processed: 2 });
   await bmq.ok('DELETE', '/v1/message-types/priced/pause');
   await bmq.advance(5000);
+  await bmq.addType('priced', { ...priced('price'), delivery: { timeoutMs: 5000 } });
   await run({ action: 'reconvert', messageType: 'priced' });
   expect(shop.requests.map(({ data }) => data.price).sort((a, b) => a - b)).toEqual([1, 2, 10, 30]);
   expect(new Set(shop.requests.map(({ id }) => id)).size).toBe(4);

@@ -11,8 +11,8 @@ import type { Runtime } from '../../../shared/aws/runtime.ts';
 import { chunks } from '../../../shared/chunks.ts';
 import type { BulkJob } from '../../../shared/domain/bulk-job.ts';
 import { type DeliveryStatus, lastTurnOfGeneration } from '../../../shared/domain/delivery.ts';
-import { correctionOf } from './correction.ts';
 import type { PageResult } from './page-result.ts';
+import { reconvert } from './reconvert.ts';
 
 type Request = BulkJob['request'];
 
@@ -40,7 +40,7 @@ export async function deliveriesPage(
     const stored = await log.load(group);
     const merchantIds = stored.map(({ delivery }) => delivery.merchantId);
     const config = await reader.read({ merchantIds, asOf: job.createdAt, withHealth: false });
-    processed += await act(new DeliveryActions(runtime), request, stored, config);
+    processed += await act(runtime, request, stored, config);
   }
 
   const partitions = deliveryPartitions('all', request.merchantId).length;
@@ -57,12 +57,14 @@ function statusesOf({ action, status }: Request): (DeliveryStatus | undefined)[]
 
 /** Answers with how many it acted on. Each is judged as it is now, since the index may be behind. */
 async function act(
-  actions: DeliveryActions,
+  runtime: Runtime,
   request: Request,
   stored: readonly StoredDelivery[],
   config: Config,
 ): Promise<number> {
-  const mayResend = ({ delivery, failures, attempts }: StoredDelivery): boolean => {
+  const actions = new DeliveryActions(runtime);
+  const mayResend = ({ delivery, state, failures, attempts }: StoredDelivery): boolean => {
+    if (state.status === 'dead' && state.discarded && !request.includeDiscarded) return false;
     const hasEndpoint =
       config.merchant(delivery.merchantId)?.endpoints.some(({ id }) => id === delivery.endpointId) ?? false;
     return (
@@ -71,34 +73,15 @@ async function act(
   };
 
   if (request.action === 'recover') {
-    const dead = stored.filter(
-      ({ state, updatedAt }) =>
-        state.status === 'dead' && updatedAt <= request.until && (!state.discarded || request.includeDiscarded),
-    );
+    const dead = stored.filter(({ state, updatedAt }) => state.status === 'dead' && updatedAt <= request.until);
     // One whose turn has moved on is being replayed already, though it still reads as dead.
     const going = dead.filter((each) => each.turn === lastTurnOfGeneration(each.turn) && mayResend(each));
     if (!request.dryRun) await actions.replay(going, config);
     return going.length;
   }
 
-  if (request.action === 'reconvert') {
-    const pairs = stored.filter(mayResend).flatMap((original) => {
-      const correction = correctionOf(original, config.catalog);
-      return correction ? { original, correction } : [];
-    });
-    if (request.dryRun) return pairs.length;
-    await actions.start(
-      pairs.map(({ correction }) => correction),
-      config,
-    );
-    const outdated = pairs.filter(({ original }) => original.state.status !== 'delivered');
-    await Promise.all(
-      outdated.map(({ original, correction }) =>
-        actions.end(original, `it was replaced by ${correction.delivery.id}`, true),
-      ),
-    );
-    return pairs.length;
-  }
+  if (request.action === 'reconvert')
+    return reconvert(runtime, stored.filter(mayResend), config, request.dryRun === true);
 
   const unfinished = stored.filter(({ state }) => state.status === 'retrying' || state.status === 'held');
   if (request.dryRun) return unfinished.length;

@@ -58,7 +58,7 @@ export async function runRelease(
   const quietSteps = busy ? 0 : run.quietSteps + 1;
   const nextAllowance = Math.max(FIRST_ALLOWANCE, 2 * count);
   await update((current) => (current?.token === next ? { ...current, allowance: nextAllowance, quietSteps } : current));
-  const untilProbeMs = Math.max((lookAgainAt ?? 0) - clock.now(), 2 * SECOND_MS);
+  const untilProbeMs = Math.max((lookAgainAt ?? 0) - clock.now(), SECOND_MS);
   const delayMs = count > 0 ? SECOND_MS : busy ? untilProbeMs : QUIET_WAITS_MS[run.quietSteps];
   if (delayMs !== undefined) await followUp(delayMs);
 }

@@ -33,7 +33,7 @@ export async function sweepParked(runtime: Runtime): Promise<void> {
       asOf,
       withHealth: true,
     });
-    for (const lot of group) if (lotState(lot, config).is !== 'held') waiting.add(lot.merchantId);
+    for (const lot of group) if (lotState(lot, config, asOf).is !== 'held') waiting.add(lot.merchantId);
   }
   for (const group of chunks([...waiting], { count: LOTS_PER_READ })) {
     await new Queues(runtime).control(group.map((merchantId) => ({ kind: 'release', merchantId })));

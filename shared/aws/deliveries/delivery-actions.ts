@@ -56,9 +56,9 @@ export class DeliveryActions {
     return !(await this.#ledger.settle(this.#job(stored, stored), stored, { status: 'dead', reason, discarded }));
   }
 
-  #job({ delivery, payload }: Sendable, { turn, failures, giveUpAt }: Progress): Job {
+  #job({ delivery, payload }: Sendable, { turn, failures, earlyRetries, giveUpAt }: Progress): Job {
     const now = this.runtime.clock.now();
-    return { delivery, payload, turn, failures, giveUpAt, startedAt: now, notBefore: now, hops: 0 };
+    return { delivery, payload, turn, failures, earlyRetries, giveUpAt, startedAt: now, notBefore: now, hops: 0 };
   }
 
   /** Sends first and records second. The record is refused, rightly, where a worker has been quicker. */

@@ -46,7 +46,7 @@ export function deliveryKey(merchantId: string, deliveryId: string): Key {
 /** Every attribute that depends on where a delivery stands. The undefined ones are to be removed. */
 export function stateAttributes(
   delivery: Delivery,
-  { turn, failures, giveUpAt }: Progress,
+  { turn, failures, earlyRetries, giveUpAt }: Progress,
   state: DeliveryState,
   now: number,
 ): Record<string, unknown> & { ttl: number | undefined } {
@@ -57,7 +57,7 @@ export function stateAttributes(
   const shard = `${bucketOf(merchantId, MERCHANT_GROUPS)}#${ownShard}`;
   const parked = 'parked' in state;
   return {
-    doc: JSON.stringify({ ...rest, merchantId, createdAt, state, giveUpAt, updatedAt: now }),
+    doc: JSON.stringify({ ...rest, merchantId, createdAt, state, earlyRetries, giveUpAt, updatedAt: now }),
     status,
     messageType,
     endpointId,
@@ -86,11 +86,12 @@ export const RECORD_ATTRIBUTES = ['doc', 'status', 'messageType', 'endpointId', 
 /** Undefined for an item that is only a claim so far. */
 export function recordOf(item: Partial<Item>): DeliveryRecord | undefined {
   if (item.doc === undefined) return undefined;
-  const { state, giveUpAt, updatedAt, ...rest } = JSON.parse(item.doc as string);
+  const { state, earlyRetries, giveUpAt, updatedAt, ...rest } = JSON.parse(item.doc as string);
   const delivery: Delivery = { ...rest, id: item.sk, messageType: item.messageType, endpointId: item.endpointId };
   return {
     delivery,
     state,
+    earlyRetries,
     giveUpAt,
     updatedAt,
     turn: item.turn as number,

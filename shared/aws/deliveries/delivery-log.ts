@@ -1,4 +1,4 @@
-import { type DeliveryStatus, eventPrefix } from '../../domain/delivery.ts';
+import { type Delivery, type DeliveryStatus, deliveryId, eventPrefix } from '../../domain/delivery.ts';
 import { loadBlob } from '../blobs.ts';
 import type { Runtime } from '../runtime.ts';
 import { listShards, loadItems, type Page } from '../sharded-list.ts';
@@ -43,8 +43,8 @@ export class DeliveryLog {
     this.#table = new Table(runtime);
   }
 
-  async get(merchantId: string, deliveryId: string): Promise<StoredDelivery | undefined> {
-    return (await this.load([deliveryKey(merchantId, deliveryId)]))[0];
+  async get(merchantId: string, id: string): Promise<StoredDelivery | undefined> {
+    return (await this.load([deliveryKey(merchantId, id)]))[0];
   }
 
   /** As they are now, which an index entry may not have caught up with. */
@@ -54,6 +54,15 @@ export class DeliveryLog {
       return record ? { ...record, payload: await loadBlob(this.#table, item) } : [];
     });
     return (await Promise.all(stored)).flat();
+  }
+
+  /** The delivery of the same event, type and endpoint that the latest rule made: this one, or a correction of it. */
+  async latestOf({ delivery }: DeliveryRecord): Promise<Delivery> {
+    const items = await this.#table.all({ partition: deliveryKey(delivery.merchantId, delivery.id).pk });
+    return items
+      .flatMap((item) => recordOf(item)?.delivery ?? [])
+      .filter((other) => deliveryId(other) === deliveryId(delivery))
+      .reduce((latest, other) => (other.ruleVersion > latest.ruleVersion ? other : latest), delivery);
   }
 
   /** Newest first: by the time of death if `status` is `dead`, and otherwise of publishing. */

@@ -1,4 +1,5 @@
 import type { CallResult } from '../call-result.ts';
+import type { Job } from '../job.ts';
 import { SECOND_MS } from '../time.ts';
 
 /** An endpoint that is failing, throttling or disabled. */
@@ -8,8 +9,10 @@ export interface EndpointHealth {
   readonly failures: number;
   readonly since: number;
   readonly last: { readonly at: number; readonly messageType: string; readonly error: string };
-  /** Failures in a row that were the endpoint's own, and a few of the different deliveries they struck. */
-  readonly outage?: { readonly failures: number; readonly deliveries: readonly string[] } | undefined;
+  /** Failures in a row that were the endpoint's own, with the types and a few of the different deliveries they struck. */
+  readonly outage?:
+    | { readonly failures: number; readonly deliveries: readonly string[]; readonly messageTypes: readonly string[] }
+    | undefined;
   /** While the circuit is open, only one probe at a time is sent. */
   readonly circuit?: Circuit | undefined;
   /** From a 429's `Retry-After`. */
@@ -22,10 +25,10 @@ export interface Circuit {
   readonly openedAt: number;
   readonly probeAt: number;
   /**
-   * Messages that were never tried have a probe of their own. If only retries have been failing, on their content,
+   * Messages that have just been published have a probe of their own. If only retries have been failing, on their content,
    * the first new message then goes straight out and closes the circuit.
    */
-  readonly firstTries: { readonly count: number; readonly probeAt: number };
+  readonly fresh: { readonly count: number; readonly probeAt: number };
 }
 
 export interface Call {
@@ -85,30 +88,35 @@ function afterOutageFailure(entry: EndpointHealth, deliveryId: string, now: numb
     0,
     OPEN_AFTER_DELIVERIES,
   );
+  const messageTypes = [...new Set([...(entry.outage?.messageTypes ?? []), entry.last.messageType])];
   const opens = failures >= OPEN_AFTER_FAILURES && deliveries.length >= OPEN_AFTER_DELIVERIES;
   const circuit =
     entry.circuit ??
-    (opens
-      ? { openedAt: now, probeAt: now + MIN_PROBE_INTERVAL_MS, firstTries: { count: 0, probeAt: now } }
-      : undefined);
-  return { ...entry, outage: { failures, deliveries }, circuit };
+    (opens ? { openedAt: now, probeAt: now + MIN_PROBE_INTERVAL_MS, fresh: { count: 0, probeAt: now } } : undefined);
+  return { ...entry, outage: { failures, deliveries, messageTypes }, circuit };
 }
 
-/** The entry once a worker has taken a probe that is due. `entry` itself if none is. */
+/** An open circuit stops only the types that have failed: a receiver may lack the route for one and serve the rest. */
+export function circuitFor(entry: EndpointHealth | undefined, messageType: string): Circuit | undefined {
+  return entry?.outage?.messageTypes.includes(messageType) ? entry.circuit : undefined;
+}
+
+/** The entry once this job has taken a probe that is due. `entry` itself if none is. */
 export function takeProbe(
   entry: EndpointHealth | undefined,
-  isFirstTry: boolean,
+  job: Pick<Job, 'notBefore'>,
   now: number,
 ): EndpointHealth | undefined {
   if (!entry?.circuit) return entry;
-  const { openedAt, probeAt, firstTries } = entry.circuit;
+  const { openedAt, probeAt, fresh } = entry.circuit;
   const after = (intervalMs: number): number =>
     now + Math.min(Math.max(Math.round(intervalMs), MIN_PROBE_INTERVAL_MS), MAX_PROBE_INTERVAL_MS);
-  if (isFirstTry && firstTries.probeAt <= now) {
-    const count = firstTries.count + 1;
-    return { ...entry, circuit: { openedAt, probeAt, firstTries: { count, probeAt: after(count * SECOND_MS) } } };
+  if (job.notBefore !== undefined) {
+    return probeAt <= now ? { ...entry, circuit: { openedAt, probeAt: after((now - openedAt) / 4), fresh } } : entry;
   }
-  return probeAt <= now ? { ...entry, circuit: { openedAt, probeAt: after((now - openedAt) / 4), firstTries } } : entry;
+  if (fresh.probeAt > now) return entry;
+  const count = fresh.count + 1;
+  return { ...entry, circuit: { openedAt, probeAt, fresh: { count, probeAt: after(count * SECOND_MS) } } };
 }
 
 /** After its owner changed or enabled it, an endpoint gets a fresh chance. Only a success ends its run of failures. */
