@@ -3,7 +3,7 @@ import { EventBridgeClient } from '@aws-sdk/client-eventbridge';
 import { LambdaClient } from '@aws-sdk/client-lambda';
 import { SNSClient } from '@aws-sdk/client-sns';
 import { SQSClient } from '@aws-sdk/client-sqs';
-import { CLIENT_OPTIONS, SQS_CLIENT_OPTIONS } from '../shared/aws/client-options.ts';
+import { CLIENT_OPTIONS, SNS_CLIENT_OPTIONS, SQS_CLIENT_OPTIONS } from '../shared/aws/client-options.ts';
 import type { LocalAws } from './aws/local-aws.ts';
 
 export interface Clients {
@@ -29,7 +29,7 @@ export function localClients({ endpoint, dynamoEndpoint, region }: LocalAws): Cl
     dynamo: new DynamoDBClient({ ...CLIENT_OPTIONS, ...local, endpoint: dynamoEndpoint }),
     sqs: new SQSClient({ ...SQS_CLIENT_OPTIONS, ...local }),
     events: new EventBridgeClient({ ...CLIENT_OPTIONS, ...local }),
-    sns: new SNSClient({ ...CLIENT_OPTIONS, ...local }),
+    sns: new SNSClient({ ...SNS_CLIENT_OPTIONS, ...local }),
     lambda: new LambdaClient({ ...CLIENT_OPTIONS, ...local }),
   };
 }

@@ -1,7 +1,7 @@
 import { EventBridgeClient } from '@aws-sdk/client-eventbridge';
 import { LambdaClient } from '@aws-sdk/client-lambda';
 import { SNSClient } from '@aws-sdk/client-sns';
-import { CLIENT_OPTIONS } from '../../shared/aws/client-options.ts';
+import { CLIENT_OPTIONS, SNS_CLIENT_OPTIONS } from '../../shared/aws/client-options.ts';
 import { lambdaRuntime } from '../../shared/aws/lambda-runtime.ts';
 import type { SqsHandler } from '../../shared/aws/sqs-handler.ts';
 import { createControlHandler } from './handler.ts';
@@ -13,6 +13,6 @@ export const handler: SqsHandler = createControlHandler({
   ...runtime,
   events: new EventBridgeClient(CLIENT_OPTIONS),
   lambda: new LambdaClient(CLIENT_OPTIONS),
-  sns: new SNSClient(CLIENT_OPTIONS),
+  sns: new SNSClient(SNS_CLIENT_OPTIONS),
   metrics: embeddedMetrics(runtime.stack.name),
 });

@@ -4,6 +4,8 @@
  */
 export function interceptCalls(clients, around) {
   for (const [service, client] of Object.entries(clients)) {
+    // A client that has already made a call would otherwise keep the middleware that it had then.
+    client.handlers = undefined;
     client.middlewareStack.add(
       (next, { commandName }) =>
         async (args) => {
