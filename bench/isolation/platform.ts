@@ -7,6 +7,7 @@ import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { bucketOf } from '../../shared/domain/digest.ts';
 import { Api, inParallel, waitFor } from '../support/api.ts';
 
 export const MERCHANTS = 50;
@@ -74,13 +75,16 @@ export class Platform {
     return platform;
   }
 
-  /** Open loop: each event goes at its time, whatever has become of the earlier ones. */
+  /**
+   * Open loop: each event goes at its time, whatever has become of the earlier ones. Merchants come in a scattered
+   * order, as real orders do. In turns, the troubled ones would share batches and hold few slots.
+   */
   startTraffic(): void {
     const startedAt = Date.now();
     let sent = 0;
     this.#timer = setInterval(() => {
       for (let at = startedAt + (sent * 1000) / EVENTS_PER_SECOND; at <= Date.now(); at += 1000 / EVENTS_PER_SECOND) {
-        this.#publishing.push(this.api.call('POST', '/events', this.#event(sent++ % MERCHANTS, at)));
+        this.#publishing.push(this.api.call('POST', '/events', this.#event(bucketOf(String(sent++), MERCHANTS), at)));
       }
     }, 2);
   }

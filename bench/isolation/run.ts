@@ -61,7 +61,7 @@ report([
 ]);
 
 const lines = [
-  { label: 'Degradation off', colour: '#c2410c', values: off.healthy.bySecond },
-  { label: 'Degradation on (default)', colour: '#0369a1', values: slow.healthy.bySecond },
+  { label: 'Degradation off', colour: '#c2410c', values: off.healthy.bySecond() },
+  { label: 'Degradation on (default)', colour: '#0369a1', values: slow.healthy.bySecond() },
 ];
 writeFileSync('docs/isolation.svg', latencyChart(lines, QUIET_MS / 1000));

@@ -20,7 +20,7 @@ export interface Latencies {
   readonly onsetWorst: number;
   readonly troubleP99: number;
   /** The p99 of each second's events, from the start of the quiet phase. */
-  readonly bySecond: readonly number[];
+  bySecond(): number[];
 }
 
 interface Counted {
@@ -45,7 +45,7 @@ function latencies(traces: readonly Trace[], troubleAt: number): Latencies {
     quietP99: percentile(between(-QUIET_MS, 0), 0.99),
     onsetWorst: percentile(between(0, ONSET_MS), 1),
     troubleP99: percentile(between(ONSET_MS, TROUBLE_MS), 0.99),
-    bySecond: seconds.map((from) => percentile(between(from, from + 1000), 0.99)),
+    bySecond: () => seconds.map((from) => percentile(between(from, from + 1000), 0.99)),
   };
 }
 
@@ -136,7 +136,10 @@ export async function burst(): Promise<Counted & { worstP99: number; lastedSecon
   await Promise.all([platform.burst(0, 5000), delay(TROUBLE_MS)]);
   const result = await counted(platform, troubleAt);
   const { bySecond, quietP99 } = result.healthy;
-  const lastedSeconds = bySecond.slice(QUIET_MS / 1000).findLastIndex((p99) => p99 > allowedP99(quietP99)) + 1;
+  const lastedSeconds =
+    bySecond()
+      .slice(QUIET_MS / 1000)
+      .findLastIndex((p99) => p99 > allowedP99(quietP99)) + 1;
   const affected = platform.traces.filter(
     (trace) => isHealthy(trace) && trace.at >= troubleAt && trace.at <= troubleAt + Math.max(lastedSeconds, 1) * 1000,
   );

@@ -21,6 +21,8 @@ const FIRST_ALLOWANCE = 25;
 /** A worker that had not yet heard of the change may still park something, and the index shows it later again. */
 const QUIET_WAITS_MS = [2 * SECOND_MS, 4 * SECOND_MS, 12 * SECOND_MS];
 
+const PROBE_UNDER_WAY_MS = 2 * SECOND_MS;
+
 /** One step of a merchant's release. A message without a token brings the next step forward, or starts a run. */
 export async function runRelease(
   runtime: Runtime,
@@ -58,7 +60,7 @@ export async function runRelease(
   const quietSteps = busy ? 0 : run.quietSteps + 1;
   const nextAllowance = Math.max(FIRST_ALLOWANCE, 2 * count);
   await update((current) => (current?.token === next ? { ...current, allowance: nextAllowance, quietSteps } : current));
-  const untilProbeMs = Math.max((lookAgainAt ?? 0) - clock.now(), SECOND_MS);
+  const untilProbeMs = lookAgainAt !== undefined && lookAgainAt > now ? lookAgainAt - now : PROBE_UNDER_WAY_MS;
   const delayMs = count > 0 ? SECOND_MS : busy ? untilProbeMs : QUIET_WAITS_MS[run.quietSteps];
   if (delayMs !== undefined) await followUp(delayMs);
 }

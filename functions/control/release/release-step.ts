@@ -1,3 +1,4 @@
+import pMap from 'p-map';
 import type { Config } from '../../../shared/aws/config-reader.ts';
 import { DeliveryActions } from '../../../shared/aws/deliveries/delivery-actions.ts';
 import { PARKED_PARTITIONS } from '../../../shared/aws/deliveries/delivery-item.ts';
@@ -16,6 +17,9 @@ export interface Released {
   readonly lookAgainAt?: number | undefined;
 }
 
+/** A release is in no hurry, and many run at once when many merchants are down. */
+const GENTLY = { concurrency: 2 };
+
 /** Puts up to `allowance` of a merchant's parked deliveries back into the lanes, and a probe for each circuit that is due one. */
 export async function releaseSome(
   runtime: Runtime,
@@ -26,7 +30,7 @@ export async function releaseSome(
   const table = new Table(runtime);
   const now = runtime.clock.now();
   const scope = { merchantId, config, now, perLot: Math.ceil((2 * allowance) / SHARD_COUNT) + 4 };
-  const surveys = await Promise.all(PARKED_PARTITIONS.map((partition) => surveyShard(table, partition, scope)));
+  const surveys = await pMap(PARKED_PARTITIONS, (partition) => surveyShard(table, partition, scope), GENTLY);
   const blocked = surveys.flatMap((survey) => survey.blocked);
 
   // Those that have failed least go first, or a few that fail on their content would open the circuit again at once.
@@ -71,12 +75,11 @@ function withinRateLimits(entries: readonly Item[], { config, now }: SurveyScope
  * with the fewest failures, then the newest.
  */
 async function chooseProbes(table: Table, places: readonly Blocked[], health: Health): Promise<Item[]> {
-  const pages = places.map(({ partition, lot }) =>
-    table.query({ index: 'parked', partition, from: lot.prefix, to: lot.prefix + KEY_END, descending: true }, 1),
-  );
+  const newest = ({ partition, lot }: Blocked): ReturnType<Table['query']> =>
+    table.query({ index: 'parked', partition, from: lot.prefix, to: lot.prefix + KEY_END, descending: true }, 1);
   const failedLast = (entry: Item): number =>
     Number(endpointHealth(health, lotOf(entry).endpointId)?.last.messageType === entry.messageType);
-  const worstFirst = (await Promise.all(pages))
+  const worstFirst = (await pMap(places, newest, GENTLY))
     .flatMap(({ items }) => items)
     .sort((a, b) => failedLast(b) - failedLast(a) || failuresOf(b) - failuresOf(a) || lotOf(a).time - lotOf(b).time);
   return [...new Map(worstFirst.map((entry) => [entry.endpointId, entry])).values()];
