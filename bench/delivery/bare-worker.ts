@@ -4,8 +4,8 @@ import type { Table } from '../../shared/aws/table.ts';
 import { newSecret, standardBody, standardSignature } from '../../shared/protocol/standard.ts';
 
 /**
- * The baseline: it signs and posts, with no rules, configuration, dedup, log or counters. With a `table` it first makes
- * one conditional write for each message, the least that any worker must do to keep two copies from both being sent.
+ * The baseline: it signs and posts, with no rules, configuration, dedup, log or counters. With a `table` it also makes
+ * the writes that no worker with dedup and a log can do without: a conditional one before each call, and one batch after.
  */
 export function bareWorker(url: string, table?: Table): SqsHandler {
   const agent = new Agent({ keepAlive: true });
@@ -34,6 +34,9 @@ export function bareWorker(url: string, table?: Table): SqsHandler {
 
   return async ({ Records }) => {
     await Promise.all(Records.map(({ body }) => post(body)));
+    await table?.putMany(
+      Records.map(({ messageId: id, body }) => ({ pk: id, sk: '-', listPk: id, listSk: '-', body })),
+    );
     return { batchItemFailures: [] };
   };
 }

@@ -88,7 +88,7 @@ async function throughput(): Promise<Row[]> {
       measured: measured('own'),
       target: { text: 'at least 40%', met: share('own') >= 0.4 },
     },
-    { figure: '… of the bare worker with one conditional write added', measured: measured('claiming') },
+    { figure: '… of the bare worker with only the claim and the log write added', measured: measured('claiming') },
   ];
 }
 
