@@ -10,6 +10,7 @@ import { systemClock } from '../../shared/clock.ts';
 import { latencyBucket, type Series } from '../../shared/domain/samples.ts';
 import { cover, floorTo } from '../../shared/domain/stats/tiers.ts';
 import { DAY_MS, HOUR_MS, SECOND_MS } from '../../shared/domain/time.ts';
+import { FAULTS_ONLY } from '../support/sandbox-log.ts';
 
 const ADMIN_KEY = 'benchmark-admin-key-0123456789';
 const WINDOWS_MINUTES = [1, 60, 24 * 60];
@@ -63,7 +64,7 @@ async function measure(merchants: number): Promise<Record<string, number>> {
     port: 0,
     adminKey: ADMIN_KEY,
     consoleDir: 'dist/console',
-    log: { ...console, debug: () => undefined, info: () => undefined },
+    log: FAULTS_ONLY,
     clock: { ...systemClock, now: () => now },
     // The roll-up is run from here instead, so that it can be timed.
     instrument: { handler: () => async () => ({ batchItemFailures: [] }) },
