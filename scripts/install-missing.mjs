@@ -9,5 +9,5 @@ const isMissing = ([path, wanted]) => path !== '' && !wanted.optional && install
 if (Object.entries(packagesOf('package-lock.json')).some(isMissing)) {
   console.error('Installing dependencies…');
   const { status } = spawnSync('npm ci --include=dev --ignore-scripts', { shell: true, stdio: ['ignore', 2, 2] });
-  process.exit(status ?? 1);
+  if (status !== 0) process.exit(status ?? 1);
 }
