@@ -48,9 +48,11 @@ export class Narrator implements Log {
 
   #tell(message: string, fields: Fields): void {
     const colour = COLOURS[message];
+    // An SMS that went out has a line of its own.
+    if (fields.status === 'sent') return;
     if (fields.eventId !== undefined && !this.#hasRoom()) return;
     if (colour) this.#line(message, describe(fields), colour);
-    else this.#line('note', `${message}${fields.error ? `: ${fields.error}` : ''}`, 'cyan');
+    else this.#line('note', [message, fields.scope, fields.status, fields.error].filter(Boolean).join(': '), 'cyan');
   }
 
   #hasRoom(): boolean {

@@ -7,6 +7,11 @@ export interface Demo {
   stop(): Promise<void>;
 }
 
+interface Progress {
+  readonly status?: string;
+  readonly channel?: string;
+}
+
 const TOPIC = 'order.created';
 const ORDER_INTERVAL_MS = 400;
 
@@ -22,14 +27,14 @@ const NEW_ORDER = {
 
 /** Sets up merchants and a message type through the public API, then publishes orders until it is stopped. */
 export async function startDemo(url: string, adminKey: string): Promise<Demo> {
-  const call = async (method: string, path: string, body?: unknown): Promise<{ status?: string }> => {
+  const call = async (method: string, path: string, body?: unknown): Promise<Progress> => {
     const response = await fetch(`${url}/v1${path}`, {
       method,
       headers: { authorization: `Bearer ${adminKey}` },
       body: JSON.stringify(body),
     });
     if (!response.ok) throw new Error(`The demo's ${method} ${path} failed: ${await response.text()}`);
-    return (await response.json()) as { status?: string };
+    return (await response.json()) as Progress;
   };
 
   const shops = await startShops();
@@ -40,6 +45,8 @@ export async function startDemo(url: string, adminKey: string): Promise<Demo> {
     await call('PUT', `/merchants/${id}/endpoints/orders`, { url: `${shops.endpoint}/${id}`, messageTypes: ['*'] });
   }
   while ((await call('GET', '/message-types/newOrder')).status === 'provisioning') await delay(100);
+  for (const { id } of SHOPS)
+    while ((await call('GET', `/merchants/${id}`)).channel === 'provisioning') await delay(100);
 
   let count = 0;
   const firstOrder = Date.now() % 1_000_000;

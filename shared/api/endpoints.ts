@@ -111,7 +111,6 @@ export const testResultSchema = z.object({
   reply: z.string().optional(),
 });
 
-export type EndpointInput = z.input<typeof endpointInputSchema>;
 export type EndpointRequest = z.output<typeof endpointInputSchema>;
 export type EndpointView = z.infer<typeof endpointSchema>;
 export type EndpointWithSecret = z.infer<typeof endpointWithSecretSchema>;

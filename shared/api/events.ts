@@ -28,5 +28,4 @@ export const batchResultSchema = z.object({
   items: z.array(z.union([acceptedSchema, z.object({ error: problemSchema })])),
 });
 
-export type EventInput = z.input<typeof eventSchema>;
 export type BatchResult = z.infer<typeof batchResultSchema>;

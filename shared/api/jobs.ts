@@ -73,5 +73,4 @@ export const jobSchema = z
   .meta({ id: 'Job' });
 
 export type JobInput = z.input<typeof jobRequestSchema>;
-export type RecoverInput = z.input<typeof recoverRequestSchema>;
 export type JobView = z.infer<typeof jobSchema>;

@@ -30,7 +30,6 @@ export const keySchema = z.object({
 
 export const newKeySchema = keySchema.extend({ key: z.string().meta({ description: 'Shown only this once' }) });
 
-export type KeyInput = z.input<typeof keyRequestSchema>;
 export type Caller = z.infer<typeof callerSchema>;
 export type KeyView = z.infer<typeof keySchema>;
 export type NewKey = z.infer<typeof newKeySchema>;

@@ -65,7 +65,6 @@ export const degradedSchema = z.object({
   since: timeSchema.optional().meta({ description: 'When it was found slow' }),
 });
 
-export type MerchantInput = z.input<typeof merchantInputSchema>;
 export type MerchantView = z.infer<typeof merchantSchema>;
 export type ListedMerchant = z.infer<typeof listedMerchantSchema>;
 export type MuteView = z.infer<typeof muteSchema>;

@@ -105,7 +105,6 @@ export const previewSchema = z.object({
     .meta({ description: 'What merchantPath and idPath find. Events published through the API need neither' }),
 });
 
-export type DefinitionInput = z.input<typeof definitionSchema>;
 export type MessageTypeView = z.infer<typeof messageTypeSchema>;
 export type TypeVersionView = z.infer<typeof typeVersionSchema>;
 export type TypeSummary = z.infer<typeof typeSummarySchema>;

@@ -30,5 +30,4 @@ const readOnlyShape = { version: versionedShape.version };
 export const settingsInputSchema = ignoring(readOnlyShape, z.strictObject(settingsShape));
 export const settingsSchema = z.object({ ...settingsShape, ...readOnlyShape }).meta({ id: 'Settings' });
 
-export type SettingsInput = z.input<typeof settingsInputSchema>;
 export type SettingsView = z.infer<typeof settingsSchema>;

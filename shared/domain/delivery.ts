@@ -79,8 +79,6 @@ export function lastTurnOfGeneration(turn: number): number {
   return firstTurnOfNextGeneration(turn) - 1;
 }
 
-export const DELIVERY_ID_PATTERN = /^dlv_[0-9a-f]{40}$/;
-
 /** Starts every id of one event's deliveries, so that they can be found without a search. */
 export function eventPrefix(merchantId: string, eventId: string): string {
   return `dlv_${digest([merchantId, eventId], 16)}`;
