@@ -35,6 +35,8 @@ export interface Channel {
   readonly routes: readonly Route[];
   /** Set once its queues and mappings exist. Workers send to it only then. */
   readonly readyAt?: number | undefined;
+  /** When one of its rules was last deleted. AWS may apply that rule a while longer, and pass a canary through it. */
+  readonly ruleDeletedAt?: number | undefined;
   /** When its owner was found deleted or demoted. */
   readonly unwantedAt?: number | undefined;
   /** Set once it has no rule and its queues were seen empty. Nothing is sent to it after that, and it never reopens. */

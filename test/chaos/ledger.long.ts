@@ -16,7 +16,7 @@ describe('nothing is lost', () => {
     const { accepted, excusedDuplicates, struck, faultsFound } = await runChaos({ seed, events: EVENTS_PER_SEED });
     for (const [name, count] of Object.entries({ accepted, excusedDuplicates, ...struck }))
       totals[name] = (totals[name] ?? 0) + count;
-    expect(faultsFound).toEqual({ unaccounted: [], lost: [], forbiddenDuplicates: [] });
+    expect(faultsFound, JSON.stringify(faultsFound)).toEqual({ unaccounted: [], lost: [], forbiddenDuplicates: [] });
     expect(accepted).toBeGreaterThanOrEqual(EVENTS_PER_SEED);
     expect(Object.keys(struck).filter((fault) => struck[fault] === 0)).toEqual([]);
   });

@@ -3,7 +3,9 @@ import { DeleteEventSourceMappingCommand } from '@aws-sdk/client-lambda';
 import { GetQueueAttributesCommand, SetQueueAttributesCommand } from '@aws-sdk/client-sqs';
 import { afterEach, beforeEach, expect, it } from 'vitest';
 import { takeInventory } from '../../shared/aws/provisioned.ts';
+import { Queues } from '../../shared/aws/queues.ts';
 import { queueUrl } from '../../shared/aws/stack.ts';
+import { keptMessage } from '../../shared/domain/lane-message.ts';
 import { startHarness } from '../support/harness.ts';
 import { callTrap } from '../support/sdk-calls.ts';
 
@@ -112,6 +114,27 @@ it('stops a deleted type at once where another has its topic, and can make it ag
     await bmq.advance(waitMs);
   }
   expect(shop.requests.map(({ data }) => data.wanted)).toEqual(Array(5).fill(true));
+});
+
+it('does not take a canary that came through a deleted rule for proof of the rule that replaces it', async () => {
+  await bmq.close();
+  bmq = await startHarness({ faults, ticks: false, stack: { settleMs: 20_000 } });
+  const shop = await bmq.addMerchant('shop');
+  await bmq.addType('order');
+  faults.ruleDelayMs = 15_000;
+  await bmq.ok('DELETE', '/v1/message-types/order');
+  // A retry that is still waiting keeps the queues open, so the same ones are used again.
+  const [retry] = [...(await inventory()).queues].filter((name) => name.endsWith('retry'));
+  await new Queues(bmq.sandbox.runtime).sendAll([{ queue: retry, body: keptMessage('none'), delayMs: 900_000 }]);
+  await bmq.until(async () => (await inventory()).rules.size === 0);
+  await bmq.advance(5000);
+
+  await bmq.addType('order');
+  for (let second = 0; second < 20; second++) {
+    await bmq.publish('order', 'shop');
+    await bmq.advance(1000);
+  }
+  expect(shop.requests).toHaveLength(20);
 });
 
 it('finishes, making nothing twice, whichever call the reconciler dies after', async () => {

@@ -79,6 +79,7 @@ export class ChannelStep {
     const name = ruleName(stack.name, this.channel, route.topic);
     const others = (channel: Channel): Route[] => channel.routes.filter(({ topic }) => topic !== route.topic);
     if (mayDelete(this.channel, route, around)) {
+      await this.save((channel) => ({ ...channel, ruleDeletedAt: around.now }));
       await deleteRule(this.runtime, name);
       return this.save((channel) => ({ ...channel, routes: others(channel) }));
     }
@@ -95,7 +96,7 @@ export class ChannelStep {
       await this.save((channel) => ({ ...channel, routes: [current, ...others(channel)] }));
     }
     await this.#resources.putRule(name, current.pattern, this.#queues[0]);
-    if (current.retiredAt !== undefined) return;
+    if (current.retiredAt !== undefined || around.now < (this.channel.ruleDeletedAt ?? 0) + around.settleMs) return;
     const [error] = await putEvents(this.runtime, [canaryEntry(stack.name, this.channel.id, current)]);
     if (error) throw error;
   }
