@@ -92,6 +92,21 @@ it('does not let a message that waits behind an open circuit expire while it is 
   expect(numbers(shop)).toEqual(upTo(20));
 });
 
+it('shows all that waited behind a circuit as held, even if the word of the pause was lost', async () => {
+  await bmq.addMerchant('unheard', { respond: () => 503 });
+  await bmq.publishMany('order', 'unheard', 10);
+  await bmq.settle();
+  await bmq.publishMany('order', 'unheard', 10, 10);
+  await bmq.settle();
+  trap.around = async (call, send) => (call.input.Entries?.[0].MessageBody?.includes('"release"') ? {} : send());
+  await bmq.advance(5000);
+  await bmq.ok('PUT', '/v1/merchants/unheard/pauses/*');
+  trap.around = undefined;
+  await bmq.leap(DAY_MS);
+  await bmq.advance(5000);
+  expect(await bmq.deliveries('unheard', { status: 'held' })).toHaveLength(20);
+});
+
 it('disables an endpoint that answers 410, and delivers everything once it is enabled', async () => {
   const shop = await bmq.addMerchant('gone', { respond: () => 410 });
   await bmq.publishMany('order', 'gone', 1);

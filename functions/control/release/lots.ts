@@ -1,4 +1,5 @@
 import type { Config } from '../../../shared/aws/config-reader.ts';
+import { HELD_MARK } from '../../../shared/aws/deliveries/delivery-item.ts';
 import type { Item } from '../../../shared/aws/table.ts';
 import { circuitFor } from '../../../shared/domain/health/endpoint-health.ts';
 import { endpointHealth } from '../../../shared/domain/health/health.ts';
@@ -25,7 +26,7 @@ export function lotAt(sortKey: string): Lot & { readonly time: number } {
     endpointId,
     messageType,
     prefix: `${merchantId}#${endpointId}#${messageType}#`,
-    time: Number(time),
+    time: Number(time?.replace(HELD_MARK, '')),
   };
 }
 

@@ -1,6 +1,7 @@
 import type { Config } from '../../../shared/aws/config-reader.ts';
+import { HELD_MARK } from '../../../shared/aws/deliveries/delivery-item.ts';
 import { type Item, keyAfter, type Table } from '../../../shared/aws/table.ts';
-import { KEY_END, sortableTime } from '../../../shared/aws/table-schema.ts';
+import { KEY_END } from '../../../shared/aws/table-schema.ts';
 import { type Lot, lotAt, lotOf, lotState } from './lots.ts';
 
 /** One shard's part of a lot that waits behind an open circuit. */
@@ -47,8 +48,9 @@ export async function surveyShard(
     const lot = lotAt(stoppedAt);
     const { is } = lotState(lot, config, now);
     const hasEnough = going.filter((entry) => lotOf(entry).prefix === lot.prefix).length >= perLot;
-    if (hasEnough || is === 'throttled' || blocked.has(lot.prefix)) return lot.prefix + KEY_END;
-    return is === 'held' && lot.time < now ? lot.prefix + sortableTime(now) : keyAfter(stoppedAt);
+    const held = lot.prefix + HELD_MARK;
+    if (hasEnough || is === 'throttled' || (is === 'held' && stoppedAt > held)) return lot.prefix + KEY_END;
+    return blocked.has(lot.prefix) && stoppedAt < held ? held : keyAfter(stoppedAt);
   };
 
   for (let from: string | undefined = `${merchantId}#`; from !== undefined; ) {

@@ -29,6 +29,9 @@ const MERCHANT_GROUPS = 4;
 /** Not split by merchant: the tick reads every one of these. */
 export const PARKED_PARTITIONS = SHARDS.map((shard) => `parked#${shard}`);
 
+/** Put before the time in a parked key. The held then sort last, so a lot's first entry shows whether any is not. */
+export const HELD_MARK = 'h';
+
 /** `all` is in the `list` index, and the statuses are in `open`. */
 export type DeliverySet = 'all' | Exclude<DeliveryStatus, 'delivered'>;
 
@@ -75,7 +78,7 @@ export function stateAttributes(
         : `${merchantId}#${sortableTime(status === 'dead' ? now : createdAt)}#${id.slice(-12)}`,
     parkedPk: parked ? PARKED_PARTITIONS[ownShard] : undefined,
     parkedSk: parked
-      ? `${merchantId}#${endpointId}#${messageType}#${sortableTime(giveUpAt ?? createdAt)}#${id.slice(-12)}`
+      ? `${merchantId}#${endpointId}#${messageType}#${status === 'held' ? HELD_MARK : ''}${sortableTime(giveUpAt ?? createdAt)}#${id.slice(-12)}`
       : undefined,
   };
 }
