@@ -10,14 +10,19 @@ import { type Lot, lotAt, lotOf, lotState } from './lots.ts';
 const PAGE = 200;
 const LOTS_PER_READ = 500;
 
-/** Asks for a release of every merchant that has parked deliveries which are not being held. */
+/** Asks for a release of every merchant that has parked deliveries which are not being held, or not marked so. */
 export async function sweepParked(runtime: Runtime): Promise<void> {
   const table = new Table(runtime);
   const lots = new Map<string, Lot>();
+  const unmarked = new Set<string>();
   const findLots = async (partition: string): Promise<void> => {
     for (let from: string | undefined = ' '; from !== undefined; ) {
       const { items, stoppedAt } = await table.query({ index: 'parked', partition, from }, PAGE);
-      for (const lot of items.map(lotOf)) lots.set(lot.prefix, lot);
+      for (const entry of items) {
+        const lot = lotOf(entry);
+        lots.set(lot.prefix, lot);
+        if (entry.status !== 'held') unmarked.add(lot.prefix);
+      }
       // Jumping over the rest of a lot keeps the cost in step with the number of lots, not of deliveries.
       from = stoppedAt && lotAt(stoppedAt).prefix + KEY_END;
     }
@@ -33,7 +38,8 @@ export async function sweepParked(runtime: Runtime): Promise<void> {
       asOf,
       withHealth: true,
     });
-    for (const lot of group) if (lotState(lot, config, asOf).is !== 'held') waiting.add(lot.merchantId);
+    for (const lot of group)
+      if (unmarked.has(lot.prefix) || lotState(lot, config, asOf).is !== 'held') waiting.add(lot.merchantId);
   }
   for (const group of chunks([...waiting], { count: LOTS_PER_READ })) {
     await new Queues(runtime).control(group.map((merchantId) => ({ kind: 'release', merchantId })));
