@@ -60,27 +60,39 @@ export async function find({ api, terminal }: Session, options: FindOptions, q: 
   return EXIT.failed;
 }
 
-async function deliveriesOf(api: ApiClient, { id, merchantId, outcomes }: EventView): Promise<DeliveryView[]> {
-  const ids = outcomes.flatMap(({ deliveries = [] }) => deliveries.map((delivery) => delivery.id));
-  if (ids.length === 0) return [];
-  const listed = await api.list<DeliveryView>(`/v1/merchants/${merchantId}/deliveries`, { eventId: id });
-  return listed.filter((delivery) => ids.includes(delivery.id));
+async function deliveriesOf(api: ApiClient, { id, merchantId, storeId, outcomes }: EventView): Promise<DeliveryView[]> {
+  const routed = outcomes.flatMap(({ deliveries = [] }) => deliveries);
+  const listed: DeliveryView[] = [];
+  for (const partnerId of new Set(routed.map((delivery) => delivery.partnerId))) {
+    const ofStore = partnerId === undefined ? storeId : merchantId;
+    const query = { eventId: id, ...(ofStore && { storeId: ofStore }) };
+    listed.push(...(await api.list<DeliveryView>(`/v1/merchants/${partnerId ?? merchantId}/deliveries`, query)));
+  }
+  return listed.filter((delivery) => routed.some((each) => each.id === delivery.id));
 }
 
 function storyLines({
   id,
   merchantId = 'unknown',
+  storeId,
   topic,
   publishedAt,
   references,
   outcomes,
   deliveries,
 }: Story): string[] {
-  const heading = [publishedAt, `merchant ${merchantId}`, topic, `event ${id}`, references?.join(', ')];
+  const heading = [
+    publishedAt,
+    `merchant ${merchantId}`,
+    storeId && `store ${storeId}`,
+    topic,
+    `event ${id}`,
+    references?.join(', '),
+  ];
   const lines = outcomes.flatMap(({ messageType = 'no type', outcome, reason, deliveries: routed = [] }) => [
     `  ${messageType}: ${outcome}${reason ? `, ${reason}` : ''}`,
-    ...routed.flatMap(({ id, endpointId, status }) => [
-      `    ${id} to ${endpointId}: ${status}`,
+    ...routed.flatMap(({ id, partnerId, endpointId, status }) => [
+      `    ${id} to ${endpointId}${partnerId ? ` of the partner ${partnerId}` : ''}: ${status}`,
       ...deliveries.filter((delivery) => delivery.id === id).flatMap(deliveryLines),
     ]),
   ]);

@@ -3,13 +3,13 @@ import { CANARY_TYPE, VERIFY_TYPE } from '../../shared/api/doctor.ts';
 import { endpointInputSchema } from '../../shared/api/endpoints.ts';
 import { expected, nameSchema } from '../../shared/api/fields.ts';
 import { merchantInputSchema } from '../../shared/api/merchants.ts';
-import { definitionSchema } from '../../shared/api/message-types.ts';
+import { definitionSchema, rolloutInputSchema, withAudienceOf } from '../../shared/api/message-types.ts';
 import { check } from '../../shared/api/problem.ts';
 import { settingsInputSchema } from '../../shared/api/settings.ts';
 import type { Json } from '../../shared/domain/json/exact-json.ts';
 import { fromPlain, toPlain } from '../../shared/domain/json/plain.ts';
 import { badInput, type Fault } from '../failure.ts';
-import { type Deployed, endpointBody, merchantBody, settingsBody, typeBody } from '../sync/deployed.ts';
+import { type Deployed, endpointBody, merchantBody, rolloutBody, settingsBody, typeBody } from '../sync/deployed.ts';
 import type { Desired, DesiredMerchant, DesiredState, DesiredType } from '../sync/desired-state.ts';
 import { differences } from '../sync/steps.ts';
 import type { Io } from '../terminal.ts';
@@ -38,7 +38,7 @@ const outlineSchema = z.strictObject({
 
 /** Under these keys a scalar has the type that it is written with. Everywhere else the API wants text. */
 const TYPED_KEYS = new Set<Path[number]>([
-  ...['value', 'values', 'default', 'map', 'required', 'keepUnsent'],
+  ...['value', 'values', 'default', 'map', 'required', 'keepUnsent', 'example', 'schema'],
   ...['delivery', 'degradation', 'concurrency', 'rateLimitPerSecond', 'alerts', 'releasePerSecond', 'retention'],
 ]);
 
@@ -50,6 +50,12 @@ export function parseConfig(text: string): ConfigFile {
   const file = readYaml(text, isText);
   if (file.content instanceof Map) return { ...file, content: file.content };
   throw badInput([{ line: 1, message: expected('an object with settings, messageTypes or merchants', file.content) }]);
+}
+
+export function namesMerchants({ content }: ConfigFile): boolean {
+  const names = (type: Json | undefined): boolean =>
+    type instanceof Map && (type.has('audience') || type.has('rollout'));
+  return content.has('merchants') || [content.get('messageTypes')].flat().some(names);
 }
 
 /** The entries that are sound, and what is wrong with the others. */
@@ -89,7 +95,20 @@ class ConfigReader {
     if (name === CANARY_TYPE || name === VERIFY_TYPE)
       this.#refuse([...path, 'name'], `this name is kept for ${name.replace('.', ' ')}`);
     const stored = this.context.deployed.types.get(name ?? '');
-    return this.#desired(definitionSchema, name, entry, path, stored && typeBody(stored));
+    const rollout = this.#rollout(name, entry, [...path, 'rollout'], stored?.rollout && rolloutBody(stored.rollout));
+    entry.delete('rollout');
+    const desired = this.#desired(definitionSchema, name, entry, path, stored && typeBody(stored));
+    if (!desired || !rollout) return desired && { ...desired, rollout };
+    const definition = withAudienceOf(desired.body, rollout.body.definition);
+    return { ...desired, rollout: { ...rollout, body: { ...rollout.body, definition } } };
+  }
+
+  #rollout(name: string | undefined, type: Entry, path: Path, stored: object | undefined): DesiredType['rollout'] {
+    const entry = type.get('rollout');
+    if (entry instanceof Map) return this.#desired(rolloutInputSchema, name, entry, path, stored);
+    if (entry === undefined) return this.context.prunes ? null : undefined;
+    if (entry === null && !this.file.isBlank(path)) return null;
+    return this.#refuse(path, 'expected a definition and merchants, or null to end the rollout');
   }
 
   #merchant(entry: Entry, path: Path): DesiredMerchant | undefined {
@@ -176,10 +195,13 @@ class ConfigReader {
       parent.set(key, env[name]);
       return true;
     };
-    const headers = endpoint.get('headers');
+    const fillGroup = (group: string): boolean[] => {
+      const members = endpoint.get(group);
+      return members instanceof Map ? [...members.keys()].map((key) => fill(members, key, [...path, group])) : [];
+    };
     return [
       ...['url', 'appKey', 'secret', 'token'].map((key) => fill(endpoint, key, path)),
-      ...(headers instanceof Map ? [...headers.keys()].map((key) => fill(headers, key, [...path, 'headers'])) : []),
+      ...['headers', 'auth', 'tls'].flatMap(fillGroup),
     ].every(Boolean);
   }
 

@@ -1,4 +1,5 @@
 import type { Json } from '../../shared/domain/json/exact-json.ts';
+import { PROFILE_FIELDS } from '../../shared/domain/webhook/profiles/profile.ts';
 
 export type Entry = Map<string, Json>;
 
@@ -8,8 +9,8 @@ const GROUPS = new Set(['delivery', 'concurrency', 'degradation', 'alerts', 'ret
 /** A file's entry, with what it leaves out taken from the stored one. `null` puts a field back to its default. */
 export function overlay(stored: Json | undefined, given: Entry): Entry {
   const result: Entry = new Map(stored instanceof Map ? stored : []);
-  // An app key belongs to its profile.
-  if (given.has('profile') && given.get('profile') !== result.get('profile')) result.delete('appKey');
+  const changesProfile = given.has('profile') && given.get('profile') !== result.get('profile');
+  if (changesProfile) for (const field of PROFILE_FIELDS) result.delete(field);
   for (const [key, value] of given) {
     if (value === null && !['secret', 'token'].includes(key)) result.delete(key);
     else if (value instanceof Map && GROUPS.has(key)) result.set(key, overlay(result.get(key), value));

@@ -27,6 +27,10 @@ export function* certainDamage({ cells }: SheetRow): Iterable<Fault> {
     const text = cells[field] ?? '';
     if (FORMULA_ERROR.test(text)) yield { field, message: `${excerpt(text)} is a spreadsheet's error, not a value` };
   }
+  for (const field of ['secret', 'basicPassword', 'oauthClientId', 'oauthClientSecret'] as const) {
+    const message = `a spreadsheet has turned this into a number. ${AS_TEXT}`;
+    if (/^\d(?:[.,]\d+)?E\+\d+$/.test(cells[field] ?? '')) yield { field, message };
+  }
   for (const field of ['merchantId', 'endpointId'] as const) {
     const id = cells[field] ?? '';
     if (SCIENTIFIC.test(id) || FORMATTED_NUMBER.test(id)) {

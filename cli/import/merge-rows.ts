@@ -5,8 +5,9 @@ import type { Fault } from '../failure.ts';
 import { type Deployed, endpointBody, merchantBody } from '../sync/deployed.ts';
 import type { DesiredEndpoint, DesiredMerchant } from '../sync/desired-state.ts';
 import { inertCell } from '../sync/secrets-file.ts';
+import { endpointParts } from './endpoint-parts.ts';
 import type { Row } from './rows.ts';
-import type { Column } from './sheet.ts';
+import { type Column, ENDPOINT_COLUMNS } from './sheet.ts';
 
 type Rows = readonly [Row, ...Row[]];
 
@@ -49,6 +50,7 @@ class MerchantMerge {
       name: this.#agreed(rows, 'name') ?? kept?.name,
       tier: this.#agreed(rows, 'tier') ?? kept?.tier ?? 'regular',
       phones: this.#agreed(rows, 'phones') ?? kept?.phones ?? [],
+      partners: this.#agreed(rows, 'partners') ?? kept?.partners ?? [],
       concurrency: kept?.concurrency,
     };
     const endpoints = [...this.#byEndpoint(rows)].flatMap(([endpointId, own]) => this.#endpoint(endpointId, own) ?? []);
@@ -63,8 +65,14 @@ class MerchantMerge {
     const messageTypes = this.#agreed(rows, 'messageTypes') ?? stored?.messageTypes;
     if (!url) return this.#refuse(first, 'url', 'a new endpoint needs one');
     if (!messageTypes) return this.#refuse(first, 'messageTypes', 'a new endpoint needs their names, or * for all');
-    const kept = stored ? endpointBody(stored) : { profile: 'standard' as const };
-    return { id, body: { ...kept, url, messageTypes, secret: this.#agreed(rows, 'secret') }, lineOf: () => first.line };
+    const kept = stored ? endpointBody(stored) : {};
+    const parts = endpointParts(
+      kept,
+      (column) => this.#agreed(rows, column),
+      (column, message) => this.#refuse(first, column, message),
+    );
+    const body = { ...kept, ...parts, url, messageTypes, secret: this.#agreed(rows, 'secret') };
+    return { id, body, lineOf: () => first.line };
   }
 
   #byEndpoint(rows: Rows): Map<string, Rows> {
@@ -91,7 +99,7 @@ class MerchantMerge {
     }
     return grouped(rows, (row) => {
       if (row.endpointId || row.url) return row.endpointId ?? idAt.get(addressOf(row));
-      if (!row.messageTypes && !row.secret) return undefined;
+      if (ENDPOINT_COLUMNS.every((column) => row[column] === undefined)) return undefined;
       const [only, ...others] = [...taken].filter(Boolean);
       return only && others.length === 0
         ? only
@@ -106,7 +114,7 @@ class MerchantMerge {
     if (!first) return undefined;
     for (const row of others.filter((other) => meaning(other) !== meaning(first))) {
       const [own, earlier] = [row, first].map((each) =>
-        field === 'secret' ? 'the secret' : JSON.stringify(each[field]),
+        /secret|password/i.test(field) ? 'the secret' : JSON.stringify(each[field]),
       );
       this.#refuse(row, field, `${own} contradicts ${earlier} on line ${first.line}, for merchant ${row.merchantId}`);
     }

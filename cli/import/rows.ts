@@ -13,17 +13,21 @@ const rowSchema = z.object({
   name: merchantSchema.shape.name,
   tier: merchantSchema.shape.tier.unwrap().optional(),
   phones: merchantSchema.shape.phones.unwrap().optional(),
+  partners: merchantSchema.shape.partners.unwrap().optional(),
   url: endpointSchema.shape.url.optional(),
   messageTypes: endpointSchema.shape.messageTypes.optional(),
   endpointId: nameSchema.optional(),
   secret: endpointWithSecretSchema.shape.secret,
+  profile: endpointSchema.shape.profile.unwrap().optional(),
 });
 
-/** What is undefined was left out of the file, and is kept. */
-export type Row = z.output<typeof rowSchema> & { readonly line: number };
+/** What is undefined was left out of the file, and is kept. The parts of a signature or of auth are checked together, later. */
+export type Row = z.output<typeof rowSchema> &
+  Omit<SheetRow['cells'], keyof typeof rowSchema.shape> & { readonly line: number };
 
 /** A slash or a space may stand inside one number, so it separates only before the next `+`. */
 const PHONE_SEPARATOR = /[,;|、\n]|(?<=\d)[\s/]+(?=\(?\+)/;
+const NAME_SEPARATOR = /[,;|、\s]/;
 const TOTAL_LABEL =
   /^(?:(?:grand |sub-?)?totals?|sum|summe|gesamt|count|合计|合計|总计|總計|小计|总数|共计|итого)(?:[\s:：][\s:\d]*)?$/i;
 
@@ -39,7 +43,9 @@ export function soundRows(sheet: Sheet, deployed: Deployed, trustsValues: boolea
       merchantId: cells.merchantId?.normalize('NFKC'),
       tier: cells.tier?.toLowerCase(),
       phones: listOf(cells.phones, PHONE_SEPARATOR),
-      messageTypes: listOf(cells.messageTypes, /[,;|、\s]/),
+      partners: listOf(cells.partners, NAME_SEPARATOR),
+      profile: cells.profile?.toLowerCase(),
+      messageTypes: listOf(cells.messageTypes, NAME_SEPARATOR),
     });
     const errors = ('errors' in checked ? checked.errors : []).map(({ field, message }) => ({
       field: field.split('.')[0],
@@ -49,7 +55,7 @@ export function soundRows(sheet: Sheet, deployed: Deployed, trustsValues: boolea
       (fault) => (damage.find(({ field }) => field === fault.field) ?? fault) === fault,
     );
     for (const fault of faults) sheet.faults.push({ line, ...fault });
-    return 'value' in checked && damage.length === 0 ? { ...checked.value, line } : [];
+    return 'value' in checked && damage.length === 0 ? ({ ...cells, ...checked.value, line } as Row) : [];
   });
 }
 

@@ -1,7 +1,29 @@
 import { excerpt } from '../../shared/domain/json/excerpt.ts';
 import { badInput, type Fault } from '../failure.ts';
 
-export const COLUMNS = ['merchantId', 'name', 'tier', 'phones', 'url', 'messageTypes', 'endpointId', 'secret'] as const;
+/** The columns that fill a part of an endpoint's `signature` or `auth`, each with the name of that part. */
+export const SIGNATURE_COLUMNS = {
+  signatureHeader: 'header',
+  signatureAlgorithm: 'algorithm',
+  signatureEncoding: 'encoding',
+  signatureSigns: 'signs',
+  signatureValue: 'value',
+} as const;
+export const BASIC_COLUMNS = { basicUsername: 'username', basicPassword: 'password' } as const;
+export const OAUTH_COLUMNS = {
+  oauthTokenUrl: 'tokenUrl',
+  oauthClientId: 'clientId',
+  oauthClientSecret: 'clientSecret',
+  oauthScope: 'scope',
+} as const;
+const PART_COLUMNS = { ...SIGNATURE_COLUMNS, ...BASIC_COLUMNS, ...OAUTH_COLUMNS };
+
+export const MERCHANT_COLUMNS = ['merchantId', 'name', 'tier', 'phones', 'partners'] as const;
+export const ENDPOINT_COLUMNS = [
+  ...(['url', 'messageTypes', 'endpointId', 'secret', 'profile'] as const),
+  ...(Object.keys(PART_COLUMNS) as (keyof typeof PART_COLUMNS)[]),
+];
+export const COLUMNS = [...MERCHANT_COLUMNS, ...ENDPOINT_COLUMNS];
 export type Column = (typeof COLUMNS)[number];
 
 export const HEADER_WITHIN_LINES = 50;

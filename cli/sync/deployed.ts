@@ -1,10 +1,10 @@
 import { CANARY_TYPE, VERIFY_MERCHANTS, VERIFY_TYPE } from '../../shared/api/doctor.ts';
 import { type EndpointRequest, type EndpointView, endpointInputSchema } from '../../shared/api/endpoints.ts';
 import type { ListedMerchant } from '../../shared/api/merchants.ts';
-import { definitionIn, type MessageTypeView } from '../../shared/api/message-types.ts';
+import { definitionIn, type MessageTypeView, type RolloutView } from '../../shared/api/message-types.ts';
 import type { SettingsView } from '../../shared/api/settings.ts';
 import type { ApiClient } from '../api-client.ts';
-import type { DesiredMerchant, DesiredSettings, DesiredType } from './desired-state.ts';
+import type { DesiredMerchant, DesiredRollout, DesiredSettings, DesiredType } from './desired-state.ts';
 
 export interface Deployed {
   readonly types: ReadonlyMap<string, MessageTypeView>;
@@ -42,8 +42,12 @@ export function typeBody(view: MessageTypeView): DesiredType['body'] {
   return definitionIn(view);
 }
 
-export function merchantBody({ name, tier, phones, concurrency }: ListedMerchant): DesiredMerchant['body'] {
-  return { name, tier, phones, concurrency };
+export function rolloutBody({ definition, merchants }: RolloutView): DesiredRollout['body'] {
+  return { definition, merchants };
+}
+
+export function merchantBody({ name, tier, phones, partners, concurrency }: ListedMerchant): DesiredMerchant['body'] {
+  return { name, tier, phones, partners, concurrency };
 }
 
 export function settingsBody({ version, dedupWindowDays, ...settings }: SettingsView): DesiredSettings['body'] {

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import type { EndpointRequest } from '../../shared/api/endpoints.ts';
 import type { merchantInputSchema } from '../../shared/api/merchants.ts';
-import type { definitionSchema } from '../../shared/api/message-types.ts';
+import type { definitionSchema, rolloutInputSchema } from '../../shared/api/message-types.ts';
 import type { settingsInputSchema } from '../../shared/api/settings.ts';
 
 /** One resource as a file wants it. */
@@ -14,7 +14,12 @@ export interface Desired<Body> {
 }
 
 export type DesiredSettings = Desired<z.output<typeof settingsInputSchema>>;
-export type DesiredType = Desired<z.output<typeof definitionSchema>>;
+export type DesiredRollout = Desired<z.output<typeof rolloutInputSchema>>;
+
+export interface DesiredType extends Desired<z.output<typeof definitionSchema>> {
+  /** Null for none. Undefined leaves a rollout as it is. */
+  readonly rollout?: DesiredRollout | null | undefined;
+}
 
 export interface DesiredEndpoint extends Desired<EndpointRequest> {
   /** Those of its types that the file itself says do not exist, as an export does. */

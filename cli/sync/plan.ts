@@ -1,10 +1,11 @@
 import type { EndpointOutcome } from '../../shared/api/dry-run.ts';
 import type { EndpointView } from '../../shared/api/endpoints.ts';
-import { type Deployed, endpointBody, merchantBody, settingsBody, typeBody } from './deployed.ts';
-import type { Desired, DesiredEndpoint, DesiredState } from './desired-state.ts';
+import type { MessageTypeView } from '../../shared/api/message-types.ts';
+import { type Deployed, endpointBody, merchantBody, rolloutBody, settingsBody, typeBody } from './deployed.ts';
+import type { Desired, DesiredEndpoint, DesiredState, DesiredType } from './desired-state.ts';
 import { differences, type Step } from './steps.ts';
 
-const SECRET_FIELDS = ['secret', 'token', 'headers'];
+const SECRET_FIELDS = ['secret', 'token', 'headers', 'auth', 'tls'];
 
 /** What to create and update, each merchant before its endpoints. */
 export function writesFor(
@@ -25,6 +26,23 @@ export function writesFor(
     }),
   ];
   return steps.filter((step) => step.differences.length > 0);
+}
+
+/** Whether saving the type makes its rollout the next version, as the API does when the two definitions are the same. */
+export function promotes({ body }: DesiredType, current: MessageTypeView): boolean {
+  const isNew = differences(typeBody(current), body).length > 0;
+  return isNew && current.rollout !== undefined && differences(current.rollout.definition, body).length === 0;
+}
+
+/** The rollouts to start, change and end. */
+export function rolloutStepsFor({ types = [] }: DesiredState, deployed: Deployed): Step[] {
+  return types.flatMap((type): Step[] => {
+    const { id, rollout } = type;
+    const current = deployed.types.get(id);
+    const stored = current && promotes(type, current) ? undefined : current?.rollout;
+    if (rollout) return [put('rollout', rollout, stored, rolloutBody)].filter((step) => step.differences.length > 0);
+    return rollout === null && stored ? [{ kind: 'rollout', id, version: stored.version, differences: [] }] : [];
+  });
 }
 
 export function deletionsFor({ types, merchants }: DesiredState, deployed: Deployed): Step[] {

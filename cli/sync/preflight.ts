@@ -8,7 +8,7 @@ import {
 } from '../../shared/api/dry-run.ts';
 import { MAX_ENDPOINTS } from '../../shared/api/endpoints.ts';
 import { chunks } from '../../shared/chunks.ts';
-import { ALL_TYPES } from '../../shared/domain/config/names.ts';
+import { unmatchedPatterns } from '../../shared/domain/config/names.ts';
 import { stringifyPlain } from '../../shared/domain/json/plain.ts';
 import { type ApiClient, CONCURRENCY, type Session } from '../api-client.ts';
 import type { Fault } from '../failure.ts';
@@ -76,14 +76,12 @@ export async function quotaFaults(api: ApiClient, { types = [], merchants = [] }
 
 /** The API takes any name, so a misspelled one would leave a merchant without its messages and nobody told. */
 export function unknownTypeFaults({ types = [], merchants = [] }: DesiredState, deployed: Deployed): Fault[] {
-  const known = new Set([ALL_TYPES, ...deployed.types.keys(), ...types.map(({ id }) => id)]);
+  const known = [...deployed.types.keys(), ...types.map(({ id }) => id)];
   return merchants.flatMap(({ id: merchantId, endpoints = [] }) =>
     endpoints.flatMap(({ id, body, lineOf, knownToBeMissing }) => {
       const current = deployed.merchants.get(merchantId)?.endpoints?.find((endpoint) => endpoint.id === id);
-      return body.messageTypes
-        .filter(
-          (name) => !known.has(name) && !current?.messageTypes.includes(name) && !knownToBeMissing?.includes(name),
-        )
+      return unmatchedPatterns(body.messageTypes, known)
+        .filter((name) => !current?.messageTypes.includes(name) && !knownToBeMissing?.includes(name))
         .map((name) => ({
           line: lineOf('messageTypes'),
           field: 'messageTypes',

@@ -12,7 +12,7 @@ export interface Difference {
 
 /** One write. */
 export interface Step {
-  readonly kind: 'settings' | 'messageType' | 'merchant' | 'endpoint';
+  readonly kind: 'settings' | 'messageType' | 'rollout' | 'merchant' | 'endpoint';
   readonly merchantId?: string;
   readonly id: string;
   /** Undefined to delete. */

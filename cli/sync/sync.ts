@@ -5,9 +5,10 @@ import { backOffMs, CONCURRENCY, Refusal, refusalOnly, type Session } from '../a
 import { badInput, counted, type Fault } from '../failure.ts';
 import { type Deployed, endpointPath, readTypes } from './deployed.ts';
 import type { DesiredEndpoint, DesiredState, DesiredType } from './desired-state.ts';
-import { deletionsFor, writesFor } from './plan.ts';
+import { audienceWarnings, linkFaults } from './link-faults.ts';
+import { deletionsFor, rolloutStepsFor, writesFor } from './plan.ts';
 import { endpointOutcomes, quotaFaults, unknownTypeFaults } from './preflight.ts';
-import { SecretsFile } from './secrets-file.ts';
+import { inertCell, SecretsFile } from './secrets-file.ts';
 import { nameOf, type Step, summaryOf } from './steps.ts';
 import { Writer } from './writer.ts';
 
@@ -65,6 +66,8 @@ async function plan(
       errors.map((each) => ({ line: desired.lineOf(each.field), ...each })),
     ),
     ...(hasTypes ? unknownTypes : []),
+    // An entry that could not be read would look as if it were missing.
+    ...(faults.length > 0 ? [] : linkFaults(desiredState, deployed, options.prune === true)),
     ...(await quotaFaults(session.api, desiredState)),
     ...deletions
       .filter(({ kind, id }) => kind === 'messageType' && deployed.types.get(id)?.pausedAt)
@@ -72,7 +75,8 @@ async function plan(
   ];
   if (all.length > 0) throw badInput(all);
   if (unknownTypes.length > 0) session.terminal.say('There are no message types yet, so no type name was checked.');
-  return [...writesFor(desiredState, deployed, outcomes), ...deletions];
+  for (const warning of audienceWarnings(desiredState, deployed, options.prune === true)) session.terminal.say(warning);
+  return [...writesFor(desiredState, deployed, outcomes), ...rolloutStepsFor(desiredState, deployed), ...deletions];
 }
 
 async function carryOut(
@@ -83,9 +87,13 @@ async function carryOut(
 ): Promise<Writer> {
   const secrets = options.secretsOut === undefined ? undefined : new SecretsFile(options.secretsOut);
   const writer = new Writer(session, steps.length);
-  for (const kinds of [['settings'], ['messageType'], ['merchant', 'endpoint']]) {
-    await writer.write(steps.filter(({ desired, kind }) => desired && kinds.includes(kind)));
-  }
+  const writes = (...kinds: Step['kind'][]): Step[] =>
+    steps.filter(({ desired, kind }) => desired && kinds.includes(kind));
+  await writer.write(writes('settings'));
+  await writer.write(steps.filter(({ desired, kind }) => !desired && kind === 'rollout'));
+  await writer.write(writes('messageType'));
+  await writer.writePartnersFirst(writes('merchant', 'endpoint'));
+  await writer.write(writes('rollout'));
   if (secrets) await saveSecrets(session, desiredState, writer, secrets);
   else if (writer.newSecrets.size > 0) {
     const count = counted(writer.newSecrets.size, 'new signing secret');
@@ -94,14 +102,15 @@ async function carryOut(
   if (desiredState.types && options.wait)
     writer.faults.push(...(await untilActive(session, desiredState.types, options.wait)));
   // What goes may be what the failed part was to replace.
-  if (writer.faults.length === 0) await writer.write(steps.filter(({ desired }) => !desired));
+  if (writer.faults.length === 0)
+    await writer.write(steps.filter(({ desired, kind }) => !desired && kind !== 'rollout'));
   else if (options.prune) session.terminal.say('Nothing was pruned, because of the errors.');
   return writer;
 }
 
 /** Also those that this run did not create, so that it makes up for an earlier run that was cut short. */
 async function saveSecrets({ api, terminal }: Session, desiredState: DesiredState, writer: Writer, file: SecretsFile) {
-  const endpoints = endpointsOf(desiredState).filter(({ desired }) => desired.body.profile === 'standard');
+  const endpoints = endpointsOf(desiredState).filter(({ desired }) => hasOwnSecret(desired.body));
   const count = terminal.counter('Saved secret', endpoints.length);
   const save = async ({ merchantId, desired }: (typeof endpoints)[number]): Promise<void> => {
     const secret = writer.newSecrets.get(desired);
@@ -109,10 +118,17 @@ async function saveSecrets({ api, terminal }: Session, desiredState: DesiredStat
     const answer = secret ? { secret } : await api.call<EndpointSecret>('GET', path).catch(refusalOnly);
     if (answer instanceof Refusal)
       writer.faults.push({ line: desired.lineOf(), field: 'secret', message: answer.message });
-    else file.save(merchantId, desired.id, desired.body.url, answer.secret);
+    // A secret that the user chose may hold what a cell cannot, and the user has it anyway.
+    else if (inertCell(answer.secret) === answer.secret)
+      file.save(merchantId, desired.id, desired.body.url, answer.secret);
     count();
   };
   await pMap(endpoints, save, { concurrency: CONCURRENCY });
+}
+
+/** Whether bmq may have made a secret that the receiver needs. */
+function hasOwnSecret({ profile, signature, secret }: DesiredEndpoint['body']): boolean {
+  return profile === 'standard' || (signature !== undefined && secret === undefined);
 }
 
 async function untilActive({ api, terminal, io }: Session, desiredState: readonly DesiredType[], seconds: number) {

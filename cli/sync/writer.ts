@@ -5,16 +5,19 @@ import {
   endpointPath,
   merchantBody,
   merchantPath,
+  rolloutBody,
   SETTINGS_PATH,
   settingsBody,
   typeBody,
   typePath,
 } from './deployed.ts';
-import type { Desired } from './desired-state.ts';
+import type { Desired, DesiredMerchant } from './desired-state.ts';
 import { previewEndpoints } from './preflight.ts';
 import { differences, nameOf, type Step } from './steps.ts';
 
 const CONFLICT = 'someone changed it after this command read it, so it was left alone. Run the command again';
+
+const BODY_OF = { settings: settingsBody, messageType: typeBody, rollout: rolloutBody, merchant: merchantBody };
 
 /** Makes each write only if its resource is still as it was read. A refusal does not stop the other merchants. */
 export class Writer {
@@ -23,6 +26,8 @@ export class Writer {
   /** By the desired endpoint. */
   readonly newSecrets = new Map<Desired<object>, string>();
   readonly #count: () => void;
+  /** The versions of the merchants that were created ahead of their step. */
+  readonly #createdEarly = new Map<Step, number>();
 
   constructor(
     private readonly session: Session,
@@ -44,8 +49,34 @@ export class Writer {
     await pMap(groups.values(), inOrder, { concurrency: CONCURRENCY });
   }
 
+  /** A partner has its endpoints before a store names it. Two new merchants may even name each other. */
+  async writePartnersFirst(steps: readonly Step[]): Promise<void> {
+    const namedBy = (some: readonly Step[]): Set<string> =>
+      new Set(
+        some.flatMap(({ desired, kind }) => (kind === 'merchant' ? (desired as DesiredMerchant).body.partners : [])),
+      );
+    const partnerIds = namedBy(steps);
+    const isPartners = ({ merchantId, id }: Step): boolean => partnerIds.has(merchantId ?? id);
+    const neededFirst = namedBy(steps.filter(isPartners));
+    for (const step of steps) {
+      if (step.kind === 'merchant' && step.version === undefined && neededFirst.has(step.id))
+        await this.#createEarly(step);
+    }
+    await this.write(steps.filter(isPartners));
+    await this.write(steps.filter((step) => !isPartners(step)));
+  }
+
+  /** Without its partners. If this is refused, so is its step, which says why. */
+  async #createEarly(step: Step): Promise<void> {
+    const body = { ...step.desired?.body, partners: [] };
+    const answer = await this.session.api
+      .call<{ version: number }>('PUT', pathOf(step), body, { 'if-none-match': '*' })
+      .catch(refusalOnly);
+    if (!(answer instanceof Refusal)) this.#createdEarly.set(step, answer.version);
+  }
+
   async #take(step: Step): Promise<boolean> {
-    const { desired, version } = step;
+    const { desired, version = this.#createdEarly.get(step) } = step;
     const condition = version === undefined ? ['if-none-match', '*'] : ['if-match', `"${version}"`];
     const answer = await this.session.api
       .call<{ secret?: string }>(
@@ -77,13 +108,14 @@ export class Writer {
       return outcome?.changes.length === 0 && outcome.errors.length === 0;
     }
     const view = await api.call<never>('GET', pathOf(step)).catch(refusalOnly);
-    const bodyOf = kind === 'settings' ? settingsBody : kind === 'merchant' ? merchantBody : typeBody;
+    const bodyOf = BODY_OF[kind as keyof typeof BODY_OF];
     return !(view instanceof Refusal) && differences(bodyOf(view), desired.body).length === 0;
   }
 }
 
 function pathOf({ kind, merchantId, id }: Step): string {
   if (kind === 'settings') return SETTINGS_PATH;
+  if (kind === 'rollout') return `${typePath(id)}/rollout`;
   if (merchantId) return endpointPath(merchantId, id);
   return kind === 'merchant' ? merchantPath(id) : typePath(id);
 }

@@ -10,7 +10,8 @@ export const JOB_TITLES: Readonly<Record<JobView['action'], string>> = {
   'dismiss-rejections': 'Dismiss rejections',
   'redrive-dead-letters': 'Replay dead letters',
   erase: 'Erase events',
-  abandon: 'End deliveries to a deleted endpoint',
+  broadcast: 'Broadcast',
+  abandon: 'End deliveries to a deleted endpoint or a former partner',
 };
 
 /** What happened to a message at the time that each job's period is about. */
@@ -23,12 +24,14 @@ export const PERIODS: Readonly<Record<JobView['action'], string>> = {
   'dismiss-rejections': 'Rejected',
   'redrive-dead-letters': 'Failed',
   erase: 'Published',
+  broadcast: 'Published',
   abandon: 'Published',
 };
 
 /** Each follows a count. */
 export const SKIPS: Readonly<Record<SkipReason, string>> = {
   unsubscribed: 'whose endpoint is deleted or no longer subscribes',
+  unlinked: 'whose store no longer has this partner',
   'moved-on': 'that had been dealt with meanwhile',
   erased: 'whose data was erased',
   discarded: 'that had been discarded or replaced',

@@ -94,7 +94,8 @@ export function createConsumer({ name, onError = logError, now = Date.now }: Con
       routes.set(type, async (incoming) => {
         const data = await validate(schema, incoming.data);
         const identity = options.key ? ['fields', ...keyFieldTexts(options.key(data))] : ['id', incoming.id];
-        const key = digest([name, type, incoming.merchantId ?? '', ...identity]);
+        const scope = incoming.isDirect ? undefined : incoming.merchantId;
+        const key = digest([name, type, scope ?? '', ...identity]);
         const work = async (tx: Tx) => {
           const answer = await handler({ ...incoming, data, key }, tx);
           if (answer === 'gap') throw new OrderingGap('An earlier update has not arrived yet');

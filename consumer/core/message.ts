@@ -9,8 +9,10 @@ export interface Incoming<Data = unknown> {
   readonly type: string;
   /** When the event happened, in ISO 8601, if the source says. */
   readonly timestamp?: string | undefined;
-  /** Whose event it is, for events that bmq's API put on the bus. */
+  /** Whose event it is: for webhooks, and for events that bmq's API put on the bus. It is part of the message's key. */
   readonly merchantId?: string | undefined;
+  /** A webhook to the merchant's own endpoint. No signature covers its `merchantId`, so the key leaves that out. */
+  readonly isDirect?: true | undefined;
   /** The signed fields by which a `jddj` receiver that serves several merchants tells them apart. */
   readonly jddj?: { readonly appKey: string; readonly token: string };
   readonly data: Data;

@@ -8,6 +8,8 @@ const id = z.union([z.string().min(1), z.number().transform(String)]);
 
 const envelope = z.object({ type: z.string(), timestamp: z.string().optional(), data: z.unknown() });
 
+const webhookEnvelope = envelope.extend({ merchantId: id.optional() });
+
 const queuedEnvelope = envelope.extend({ id: id.optional() });
 
 const busEvent = z.object({
@@ -33,7 +35,7 @@ const canary = z.object({ '@canary': z.object({}) });
 const OWN_SOURCE_PREFIX = 'bmq:';
 
 export function fromEnvelope(body: unknown): Omit<Incoming, 'id'> {
-  const parsed = envelope.safeParse(body);
+  const parsed = webhookEnvelope.safeParse(body);
   if (!parsed.success) throw new PermanentError('The body is not of the form {type, timestamp, data}');
   return parsed.data;
 }

@@ -1,4 +1,5 @@
 import { randomUUID, timingSafeEqual } from 'node:crypto';
+import { EVENT_HEADERS } from '../../shared/protocol/event-headers.ts';
 import { CHINA_OFFSET_MS, jddjSignature } from '../../shared/protocol/jddj.ts';
 import { STANDARD_HEADERS, standardSignature } from '../../shared/protocol/standard.ts';
 import { parseExactJson } from '../core/exact-json.ts';
@@ -25,6 +26,11 @@ function anyMatch(given: readonly string[], expected: readonly string[]): boolea
     .some((wanted) => candidates.some((one) => one.length === wanted.length && timingSafeEqual(one, wanted)));
 }
 
+function merchantInHeaders(headers: Headers): Pick<Incoming, 'merchantId' | 'isDirect'> {
+  const merchantId = headers.get(EVENT_HEADERS.merchantId);
+  return merchantId ? { merchantId, isDirect: true } : {};
+}
+
 const standard: Profile = {
   verify({ headers }, body, secrets) {
     const id = headers.get(STANDARD_HEADERS.id);
@@ -35,7 +41,10 @@ const standard: Profile = {
     if (!anyMatch(signatures, expected)) return undefined;
     return {
       signedAtMs: timestampSeconds * 1_000,
-      read: () => ({ ...fromEnvelope(parseExactJson(new TextDecoder().decode(body))), id }),
+      read() {
+        const envelope = fromEnvelope(parseExactJson(new TextDecoder().decode(body)));
+        return { ...envelope, ...(envelope.merchantId === undefined && merchantInHeaders(headers)), id };
+      },
     };
   },
   replyBody: (ok, message) => ({ ok, message }),
@@ -53,10 +62,13 @@ const jddj: Profile = {
     const sentId = headers.get(STANDARD_HEADERS.id);
     // Without it, nothing tells a retry from a second, equal event, and that must not be dropped.
     const id = digest([appKey, token, type, json, sentId || randomUUID()]);
+    // The form has no field for a partner's store. The binding keeps a copy from posing as another store's.
+    const storeId = headers.has(EVENT_HEADERS.partnerId) ? headers.get(EVENT_HEADERS.merchantId) : null;
+    const merchant = storeId ? { merchantId: storeId } : merchantInHeaders(headers);
     return {
       signedAtMs: Date.parse(`${timestamp.replace(' ', 'T')}Z`) - CHINA_OFFSET_MS,
-      binding: { signature, usedFor: id, hasRandomId: !sentId },
-      read: () => ({ id, type, jddj: { appKey, token }, data: parseExactJson(json) }),
+      binding: { signature, usedFor: storeId ? digest([id, storeId]) : id, hasRandomId: !sentId },
+      read: () => ({ id, type, ...merchant, jddj: { appKey, token }, data: parseExactJson(json) }),
     };
   },
   replyBody: (ok, msg) => ({ code: ok ? '0' : '-1', msg, data: '' }),

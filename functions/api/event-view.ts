@@ -2,6 +2,7 @@ import type { EventView, OutcomeView, ReplayResultView } from '../../shared/api/
 import {
   erasedAtOf,
   type LoggedEvent,
+  ownerOfEvent,
   publishedAtOf,
   referencesOfPart,
   type Sight,
@@ -14,13 +15,16 @@ import { standingOf, statusOf } from '../../shared/domain/delivery/status.ts';
 import { isoTime } from '../../shared/domain/time.ts';
 import { optionalTime } from './times.ts';
 
+/** Without a `merchantUid`, as in the log of the merchant whose event it is. `config` must have each receiver. */
 export function eventView(
   event: LoggedEvent,
   config: Config,
-  sight: Sight,
+  sight: Sight & { readonly merchantUid?: string | undefined },
   publishedAt = publishedAtOf(event[0]),
 ): EventView {
-  const { merchantUid, eventId: id, topic } = subjectOfPart(event[0]);
+  const { eventId: id, topic } = subjectOfPart(event[0]);
+  const ownerUid = ownerOfEvent(event);
+  const { merchantUid = ownerUid } = sight;
   const outcomes: OutcomeView[] = [];
   for (const part of event) {
     if (part.outcome !== 'routed') {
@@ -32,12 +36,16 @@ export function eventView(
     const { delivery, state } = part;
     const { messageType } = delivery;
     const status = statusOf(standingOf(state), subscriptionOf(config, delivery));
-    const shown = { id: delivery.id, endpointId: idOf(delivery.endpointUid), status };
+    const partnerId = delivery.merchantUid === merchantUid ? undefined : idOf(delivery.merchantUid);
+    const shown = { id: delivery.id, partnerId, endpointId: idOf(delivery.endpointUid), status };
     const routed = outcomes.find((each) => each.deliveries && each.messageType === messageType);
     if (routed) routed.deliveries?.push(shown);
     else outcomes.push({ messageType, outcome: 'routed', deliveries: [shown] });
   }
-  for (const { deliveries } of outcomes) deliveries?.sort((a, b) => a.endpointId.localeCompare(b.endpointId));
+  for (const { deliveries } of outcomes)
+    deliveries?.sort(
+      (a, b) => (a.partnerId ?? '').localeCompare(b.partnerId ?? '') || a.endpointId.localeCompare(b.endpointId),
+    );
   const orderOf = ({ messageType = '', outcome }: OutcomeView): string =>
     `${messageType} ${Number(outcome !== 'routed')}`;
   outcomes.sort((a, b) => (orderOf(a) < orderOf(b) ? -1 : 1));
@@ -45,6 +53,7 @@ export function eventView(
   return {
     id,
     merchantId: idOf(merchantUid) || undefined,
+    storeId: ownerUid === merchantUid ? undefined : idOf(ownerUid),
     topic,
     publishedAt: isoTime(publishedAt),
     references: references.length > 0 ? references : undefined,

@@ -20,6 +20,8 @@ export function jobView(job: Job, { role }: Caller): JobView {
     byMerchant,
     startedBy,
     encryptedValue,
+    packedData,
+    dataHash,
     ...filter
   } = job.request;
   return {

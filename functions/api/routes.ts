@@ -1,6 +1,7 @@
 import type { Route } from './http/route.ts';
 import { alertRoutes } from './routes/alerts.ts';
 import { auditRoutes } from './routes/audit.ts';
+import { broadcastRoutes } from './routes/broadcasts.ts';
 import { degradationRoutes } from './routes/degradation.ts';
 import { deliveryRoutes } from './routes/deliveries.ts';
 import { diagnosticsRoutes } from './routes/diagnostics.ts';
@@ -18,14 +19,17 @@ import { muteRoutes } from './routes/mute.ts';
 import { pauseRoutes } from './routes/pauses.ts';
 import { previewRoutes } from './routes/preview.ts';
 import { publishingRoutes } from './routes/publishing.ts';
+import { rolloutRoutes } from './routes/rollouts.ts';
 import { serviceRoutes } from './routes/service.ts';
 import { settingsRoutes } from './routes/settings.ts';
 import type { Services } from './services.ts';
 
 export const ROUTE_FILES: readonly ((services: Services) => Route[])[] = [
   publishingRoutes,
+  broadcastRoutes,
   eventRoutes,
   messageTypeRoutes,
+  rolloutRoutes,
   previewRoutes,
   merchantRoutes,
   endpointRoutes,

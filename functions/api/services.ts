@@ -39,6 +39,17 @@ export class Services {
     return this.reader.read({ merchantIds, asOf: this.now(), withHealth: true });
   }
 
+  /** The same with their partners. */
+  configWithPartners(merchantIds: readonly string[]): Promise<Config> {
+    return this.reader.read({ merchantIds, asOf: this.now(), withHealth: true, withPartners: true });
+  }
+
+  /** Those of the ids that no merchant has. */
+  async unknownMerchants(merchantIds: readonly string[]): Promise<string[]> {
+    const known = new Set(await this.merchants.existing(merchantIds));
+    return merchantIds.filter((id) => !known.has(id));
+  }
+
   /** Whose deliveries and jobs a merchant id stands for: those of its owner, or else of its last owner. */
   async logUid(merchantId: string, config: Config): Promise<string> {
     // Format 1 left no tombstones, and its uids are the ids.

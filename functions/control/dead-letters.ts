@@ -10,6 +10,7 @@ import { Table } from '../../shared/aws/table.ts';
 import type { Config } from '../../shared/domain/config/config.ts';
 import { idOf } from '../../shared/domain/config/identity.ts';
 import { DEFAULT_MERCHANT_PATH } from '../../shared/domain/config/message-type.ts';
+import { eventOwnerUid } from '../../shared/domain/delivery/delivery.ts';
 import { digest } from '../../shared/domain/digest.ts';
 import { attribute } from '../../shared/domain/events/attribution.ts';
 import type { BusEvent } from '../../shared/domain/events/bus-event.ts';
@@ -40,9 +41,9 @@ export async function keepDeadLetter(runtime: ControlRuntime, reader: ConfigRead
     // Its record now says that it is overdue soon, so it is tried again whether or not anyone redrives it.
     const { delivery, progress } = inbound.message;
     const { messageType, topic, eventId, references } = delivery;
-    const merchantId = idOf(delivery.merchantUid);
+    const merchantId = idOf(eventOwnerUid(delivery));
     if (await erasures.eraseIfCovered(inbound.message)) return;
-    const updater = new DeliveryUpdater(runtime, await read(merchantId));
+    const updater = new DeliveryUpdater(runtime, await read(idOf(delivery.merchantUid)));
     const { known } = await updater.apply(await updater.read(inbound.message), { kind: 'dead-lettered', progress });
     if (known.state?.erasedAt !== undefined) return;
     const id = `dl_${digest([delivery.id], 32)}`;

@@ -130,7 +130,7 @@ async function isFiled(runtime: Runtime, { failed, body, eventPartition }: Store
   const inbound = readAnyFormat(body, failed.queuedAt);
   if (inbound.kind !== 'delivery') return false;
   const { merchantUid, eventId } = inbound.message.delivery;
-  return (await new DeliveryStore(runtime).ofEvent(merchantUid, eventId)).length > 0;
+  return (await new DeliveryStore(runtime).ofEvent({ merchantUid, eventId })).length > 0;
 }
 
 /** Of the merchant that had this id before any that has reused it. */

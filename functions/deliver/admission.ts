@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { endpointToCall } from '../../shared/aws/encryption/endpoint-secrets.ts';
 import { Queues } from '../../shared/aws/queues.ts';
 import { Batcher } from '../../shared/batcher.ts';
+import { mayChangeShape } from '../../shared/domain/config/applied-rule.ts';
 import type { Subscription } from '../../shared/domain/config/config.ts';
 import { isAtMostOnce } from '../../shared/domain/delivery/delivery.ts';
 import type { DeliveryMessage } from '../../shared/domain/delivery/message.ts';
@@ -9,6 +10,7 @@ import { block, type Call } from '../../shared/domain/delivery/plan.ts';
 import type { Intent } from '../../shared/domain/delivery/transition.ts';
 import { afterPing, takeProbe } from '../../shared/domain/health/circuit.ts';
 import { SECOND_MS } from '../../shared/domain/time.ts';
+import { webhookMessage } from '../../shared/domain/webhook/request.ts';
 import type { Observer } from './observer.ts';
 import { RateLimiter } from './rate-limiter.ts';
 import type { Invocation } from './runtime.ts';
@@ -52,7 +54,8 @@ export class Admission {
     const { timeoutMs } = subscription.type.definition.delivery;
     if (this.invocation.remainingMs() < timeoutMs + RECORDING_MS)
       return { intent: { to: 'delay', until: clock.now() } };
-    return { intent: { to: 'send', owner: randomUUID(), leaseMs: timeoutMs + LEASE_MARGIN_MS } };
+    const keepsPayload = mayChangeShape(subscription.type, message.delivery.createdAt);
+    return { intent: { to: 'send', owner: randomUUID(), leaseMs: timeoutMs + LEASE_MARGIN_MS, keepsPayload } };
   }
 
   /** Of several workers, one gets each probe. All may call if the circuit has closed meanwhile. */
@@ -68,7 +71,7 @@ export class Admission {
 
     const endpoint = await endpointToCall(runtime, subscription);
     const status = await this.invocation.workload.calling(() =>
-      sender.ping(endpoint, type.name, type.definition.delivery.timeoutMs),
+      sender.ping(endpoint, webhookMessage(delivery, ''), type.definition.delivery.timeoutMs),
     );
     return (
       (await this.observer.changeCircuit(delivery, (circuit) => afterPing(circuit, status, clock.now())))?.risk ?? true

@@ -140,13 +140,15 @@ export class Batch {
 
   /** Records and counts an outcome without deliveries. */
   async record(result: Undelivered, source: Source): Promise<void> {
-    const { keepUnsent = true } = this.config.catalog.type(result.messageType ?? '')?.definition ?? {};
+    const type = this.config.catalog.type(result.messageType ?? '');
+    const { keepUnsent = true } = type?.definition ?? {};
     const isKept = keepUnsent || result.outcome === 'rejected';
     const write = (): Promise<Outcome | undefined> =>
       new OutcomeStore(this.runtime).record(result, source, this.config.catalog.retention);
     const outcome = isKept ? await this.erasures.unlessCovered(result, source, write) : result.outcome;
     if (outcome === undefined) return;
     this.tally.countOutcome(outcome, result);
+    if (outcome === 'filtered' || outcome === 'rejected') this.tally.countForRollout(type, result, outcome);
     const { merchantId, messageType, eventId } = result;
     if (outcome !== 'rejected') this.runtime.log.debug(outcome, { merchantId, messageType, eventId });
   }

@@ -4,8 +4,8 @@ import { MerchantStore } from '../../shared/aws/merchant-store.ts';
 import { Queues } from '../../shared/aws/queues.ts';
 import type { Runtime } from '../../shared/aws/runtime.ts';
 import type { Config, Subscription } from '../../shared/domain/config/config.ts';
+import type { Endpoint } from '../../shared/domain/config/endpoint.ts';
 import { idOf } from '../../shared/domain/config/identity.ts';
-import type { Endpoint } from '../../shared/domain/config/merchant.ts';
 import type { Delivery } from '../../shared/domain/delivery/delivery.ts';
 import type { Attempt } from '../../shared/domain/delivery/state.ts';
 import { type CallSample, observeCalls } from '../../shared/domain/health/call-samples.ts';
@@ -62,6 +62,8 @@ export class Observer {
     const slow = latencyMs >= slowMs || failure?.timedOut === true;
     const pace = slow ? 'slow' : 'quick';
     this.tally.countAttempt(delivery, result, slow, this.runtime.clock.now());
+    this.tally.countForRollout(type, delivery, 'attempts');
+    if (failure) this.tally.countForRollout(type, delivery, 'failures');
     this.#see(merchant.id, { delivery, result, pace: paceToReport ? pace : undefined }, failure && FAILURE_LINGER_MS);
     if (!failure && !endpoint.wasReached)
       this.#reached.set(merchant.uid, [...(this.#reached.get(merchant.uid) ?? []), endpoint]);

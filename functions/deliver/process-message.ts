@@ -3,7 +3,7 @@ import type { KnownDelivery } from '../../shared/aws/deliveries/delivery-store.t
 import { endpointToCall } from '../../shared/aws/encryption/endpoint-secrets.ts';
 import { EventReplayer } from '../../shared/aws/events/event-replayer.ts';
 import { Queues } from '../../shared/aws/queues.ts';
-import { isAtMostOnce } from '../../shared/domain/delivery/delivery.ts';
+import { eventOwnerUid, isAtMostOnce } from '../../shared/domain/delivery/delivery.ts';
 import type { DeliveryMessage } from '../../shared/domain/delivery/message.ts';
 import { haveSameSource, unpackPayload } from '../../shared/domain/delivery/payload.ts';
 import { type Plan, plan } from '../../shared/domain/delivery/plan.ts';
@@ -12,7 +12,9 @@ import { type BusEvent, eventOfDelivery } from '../../shared/domain/events/bus-e
 import { ID_REUSED } from '../../shared/domain/events/failed-event.ts';
 import { fanOut, subjectOf } from '../../shared/domain/events/fan-out.ts';
 import { offerFromQueue } from '../../shared/domain/events/offers.ts';
+import { webhookMessage } from '../../shared/domain/webhook/request.ts';
 import type { Batch, Writes } from './batch.ts';
+import { inFirstShape, mayHaveOtherShape } from './first-shape.ts';
 import type { QueuedMessage } from './queued-message.ts';
 
 /** The path of one queue message. It may be deleted from its queue once this has resolved and `writes` are done. */
@@ -57,12 +59,17 @@ async function routeEvent(
 
   const work = fanOut(offer, config).flatMap((result) => {
     if (result.outcome !== 'routed') return batch.record(result, { event, body });
-    return result.deliveries.map((content, index) => {
+    return result.deliveries.map(({ data, ...content }, index) => {
       if (index === 0) writes.addToTimeline(content.delivery);
       const start = { progress: NO_PROGRESS, fresh: true, dueAt: 0, hops: 0, countsEvent: index === 0 || undefined };
-      return batch.inTurn(content, () =>
-        deliver(batch, { ...content, ...start }, { writes, waitedMs, data: result.data }),
-      );
+      return batch.inTurn(content, async () => {
+        const shaped = mayHaveOtherShape(batch, content.delivery) ? await inFirstShape(batch, content) : content;
+        return deliver(
+          batch,
+          { ...shaped, ...start },
+          { writes, waitedMs, data: shaped === content ? data : undefined },
+        );
+      });
     });
   });
   return allEnded(work);
@@ -111,11 +118,12 @@ async function carryOut(
   });
   const atMostOnce = isAtMostOnce(delivery, config.catalog.type(delivery.messageType));
   const claim = await updater.apply(known, { kind: 'received', progress, atMostOnce, intent }, hops);
-  if (claim.change === 'created' && message.countsEvent) batch.tally.countOutcome('routed', delivery);
+  if (claim.change === 'created' && message.countsEvent)
+    batch.tally.countOutcome('routed', { ...delivery, merchantUid: eventOwnerUid(delivery) });
   if (claim.change !== 'none' && !claim.effects.call) batch.report(claim.known);
-  // The worker that overtook this message may have died between the record and its references.
+  // The worker that overtook this message may have died between the record and the items that lead to it.
   if (claim.change === 'none' && isStale(progress, claim.known.state))
-    updater.writer.referencesOf(claim.known).forEach(writes.add);
+    updater.writer.pointersTo(claim.known).forEach(writes.add);
 
   if (claim.effects.call && next.to === 'call' && endpoint && intent.to === 'send') {
     const { subscription } = next;
@@ -123,7 +131,7 @@ async function carryOut(
     const text = (claim.known.payload === message.payload && data) || unpackPayload(claim.known.payload).data;
     const { attempt, failure } = await observer.watch(delivery, subscription, (whenSlow) =>
       workload.calling(() =>
-        runtime.sender.call(endpoint, claim.known.delivery, text, { timeoutMs, atMostOnce, whenSlow }),
+        runtime.sender.call(endpoint, webhookMessage(claim.known.delivery, text), { timeoutMs, atMostOnce, whenSlow }),
       ),
     );
     batch.load.noteLatency(attempt.latencyMs);
@@ -142,7 +150,7 @@ async function carryOut(
     const event = eventOfDelivery(message);
     const subject = {
       ...subjectOf(event, config),
-      merchantUid: delivery.merchantUid,
+      merchantUid: eventOwnerUid(delivery),
       messageType: delivery.messageType,
       references: delivery.references,
     };

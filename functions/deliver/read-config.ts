@@ -1,6 +1,6 @@
 import type { Catalog } from '../../shared/domain/config/catalog.ts';
 import type { Config } from '../../shared/domain/config/config.ts';
-import { idOf } from '../../shared/domain/config/identity.ts';
+import { merchantIdsOf } from '../../shared/domain/config/partners.ts';
 import { merchantsOf, namedMerchant } from '../../shared/domain/events/fan-out.ts';
 import { offerFromQueue } from '../../shared/domain/events/offers.ts';
 import type { QueuedMessage } from './queued-message.ts';
@@ -24,17 +24,19 @@ export async function readConfig(
   const asOf = Math.max(startedAt - CONFIG_MAX_AGE_MS, ...messages.map(({ queuedAt }) => queuedAt + SKEW_MS));
   const needed = (catalog: Catalog | undefined): string[] =>
     messages.flatMap(({ inbound }) => {
-      if (inbound.kind === 'delivery') return idOf(inbound.message.delivery.merchantUid);
+      if (inbound.kind === 'delivery') return merchantIdsOf(inbound.message.delivery);
       if (inbound.kind !== 'event') return [];
       return catalog
         ? merchantsOf(offerFromQueue(inbound.event, queue, catalog))
         : (namedMerchant(inbound.event) ?? []);
     });
 
+  const withPartners = messages.some(({ inbound }) => inbound.kind === 'event');
+
   // Where an event names its merchant is itself configuration, so the first guess can fall short.
   const merchantIds = new Set(needed(reader.lastCatalog));
   for (let reads = 0; reads < MAX_CONFIG_READS; reads++) {
-    const config = await reader.read({ merchantIds, asOf, withHealth: true });
+    const config = await reader.read({ merchantIds, asOf, withHealth: true, withPartners });
     const missed = needed(config.catalog).filter((id) => !merchantIds.has(id));
     if (missed.length === 0) return { config, asOf: Math.min(asOf, startedAt) };
     for (const id of missed) merchantIds.add(id);

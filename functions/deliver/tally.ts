@@ -1,5 +1,6 @@
 import type { SubscriptionKey } from '../../shared/domain/config/config.ts';
 import type { EventSubject, Outcome } from '../../shared/domain/events/outcome.ts';
+import { counterFor } from '../../shared/domain/stats/rollout-counts.ts';
 import { latencyBucket, type Samples, type Series } from '../../shared/domain/stats/samples.ts';
 import type { CallResult } from '../../shared/domain/webhook/call-result.ts';
 
@@ -8,6 +9,7 @@ export class Tally {
   readonly #series = new Map<string, Series>();
   readonly #rejections = new Map<string, Samples['rejections'][number]>();
   readonly #outcomes: NonNullable<Samples['outcomes']> = {};
+  #rollouts: Samples['rollouts'];
 
   countAttempt(of: SubscriptionKey, { latencyMs, failure }: CallResult, slow: boolean, now: number): void {
     const { merchantUid, messageType, endpointUid } = of;
@@ -34,9 +36,20 @@ export class Tally {
     this.#rejections.set(messageType, { messageType, count });
   }
 
+  /** Does nothing unless the type has a rollout. */
+  countForRollout(...what: Parameters<typeof counterFor>): void {
+    const key = counterFor(...what);
+    if (key !== undefined) this.#rollouts = { ...this.#rollouts, [key]: (this.#rollouts?.[key] ?? 0) + 1 };
+  }
+
   /** Undefined if there is nothing to write. */
   samples(): Samples | undefined {
     if (this.#series.size + Object.keys(this.#outcomes).length === 0) return undefined;
-    return { series: [...this.#series.values()], rejections: [...this.#rejections.values()], outcomes: this.#outcomes };
+    return {
+      series: [...this.#series.values()],
+      rejections: [...this.#rejections.values()],
+      outcomes: this.#outcomes,
+      rollouts: this.#rollouts,
+    };
   }
 }

@@ -11,6 +11,8 @@ export const referencesSchema = z
   .optional()
   .meta({ description: "The values at its type's referencePaths. A merchant key gets those that were sent to it" });
 
+export const storeIdSchema = nameSchema.optional().meta({ description: "In a partner's log: whose event it is" });
+
 export const erasedAtSchema = timeSchema.optional().meta({ description: 'When its data and replies were erased' });
 
 const attemptSchema = z.object({
@@ -23,7 +25,7 @@ const attemptSchema = z.object({
   requestHeaders: z
     .record(z.string(), z.string().nullable())
     .optional()
-    .meta({ description: "As they were sent. The values of the endpoint's own headers are null" }),
+    .meta({ description: "As they were sent. The values of the endpoint's own headers and credentials are null" }),
 });
 
 export const deliverySchema = z
@@ -34,9 +36,11 @@ export const deliverySchema = z
     endpointId: z.string(),
     status: deliveryStatusSchema,
     attempts: z.array(attemptSchema),
-    merchantId: z.string(),
+    merchantId: z.string().meta({ description: 'Who receives it' }),
+    storeId: storeIdSchema,
     topic: z.string(),
     ruleVersion: z.int(),
+    inRollout: z.boolean().optional().meta({ description: "A rollout's rule stood in for that version's" }),
     references: referencesSchema,
     reason: z.string().optional().meta({
       description: 'Why it is dead or its replay failed, or paused, disabled, circuit-open, throttled or rate-limited',
@@ -68,6 +72,7 @@ export const deliveryFilterShape = {
   status: deliveryStatusSchema.optional(),
   messageType: nameSchema.optional(),
   endpointId: nameSchema.optional(),
+  storeId: storeIdSchema,
   eventId: eventIdSchema.optional(),
   ...periodShape,
 };

@@ -1,7 +1,9 @@
 import { z } from 'zod';
+import { PROFILE_NAMES, SIGNATURE_ALGORITHMS, SIGNATURE_ENCODINGS } from '../domain/config/endpoint.ts';
 import { boundedList } from '../domain/json/bounded-list.ts';
-import { exactScalarSchema, pathSchema } from '../domain/rules/schema.ts';
-import { dataSchema, ignoring, integer, nameOrAllSchema, nameSchema, timeSchema, versionedShape } from './fields.ts';
+import { exactScalarSchema, pathSchema, ruleShape } from '../domain/rules/schema.ts';
+import { authSchema, certificatesSchema, confidential, exactSecret, tlsSchema, urlSchema } from './credentials.ts';
+import { dataSchema, ignoring, integer, nameSchema, subscriptionSchema, timeSchema, versionedShape } from './fields.ts';
 
 export const MAX_ENDPOINTS = 20;
 export const MAX_RATE_PER_SECOND = 500;
@@ -9,26 +11,14 @@ export const MAX_HEADERS = 20;
 const MAX_HEADER_LENGTH = 4096;
 const HEADER_NAME = /^[a-z0-9!#$%&'*+.^`|~-][\w!#$%&'*+.^`|~-]{0,127}$/;
 
-/** Its errors never show the value. */
-const confidential = z.string({ error: 'expected text in double quotes' }).trim();
-const credentialSchema = confidential.min(1).max(512);
+const MAX_CREDENTIAL_LENGTH = 512;
+const MAX_TEMPLATE_LENGTH = 512;
+const A_HEADER_NAME = 'a header name is 1 to 128 letters, digits and dashes, without a colon';
+const PRINTABLE = [/^[ -~]*$/, { error: 'a header value may hold only printable ASCII characters' }] as const;
 
-const urlSchema = confidential.max(2048).check(({ value, issues }) => {
-  const message = urlFault(value);
-  if (message) issues.push({ code: 'custom', input: value, message });
-});
+const credentialSchema = confidential.min(1).max(MAX_CREDENTIAL_LENGTH);
 
-function urlFault(text: string): string | undefined {
-  if (!/^[a-z]+:\/\//i.test(text) || /\p{Cc}/u.test(text) || !URL.canParse(text)) {
-    return 'expected a whole URL on one line, such as https://shop.example/webhooks';
-  }
-  const { username, password } = new URL(text);
-  return username || password ? 'a URL may not hold a user name or password; use an authorization header' : undefined;
-}
-
-const headerValueSchema = confidential
-  .max(MAX_HEADER_LENGTH)
-  .regex(/^[ -~]*$/, { error: 'a header value may hold only printable ASCII characters' });
+const headerValueSchema = confidential.max(MAX_HEADER_LENGTH).regex(...PRINTABLE);
 
 const headersSchema = z
   .record(z.string(), headerValueSchema.nullable(), { error: 'expected an object of header names and values' })
@@ -39,7 +29,7 @@ const headersSchema = z
     for (const [written, value] of Object.entries(typed)) {
       const name = written.trim().toLowerCase();
       // A whole header line, secret and all, may have been pasted as the name.
-      if (!HEADER_NAME.test(name)) refuse('a header name is 1 to 128 letters, digits and dashes, without a colon');
+      if (!HEADER_NAME.test(name)) refuse(A_HEADER_NAME);
       else if (headers.has(name)) refuse('this header is given twice', written);
       headers.set(name, value);
     }
@@ -48,13 +38,49 @@ const headersSchema = z
   })
   .meta({ description: 'Sent with every request. Lists show each value as null, and in a PUT null keeps the value' });
 
+/** `SHA-256` is `sha256`. */
+function spelledAnyhow<const Names extends readonly [string, ...string[]]>(names: Names) {
+  const simplified = (input: Names[number]): string =>
+    typeof input === 'string' ? input.toLowerCase().replaceAll(/hmac|[\s_-]/g, '') : input;
+  return z.preprocess(simplified, z.enum(names)).default(names[0]);
+}
+
+export const signatureSchema = z
+  .strictObject({
+    header: confidential.refine((name) => HEADER_NAME.test(name.toLowerCase()), A_HEADER_NAME),
+    algorithm: spelledAnyhow(SIGNATURE_ALGORITHMS),
+    encoding: spelledAnyhow(SIGNATURE_ENCODINGS),
+    signs: z.string().max(MAX_TEMPLATE_LENGTH).default('{body}'),
+    value: z
+      .string()
+      .trim()
+      .max(MAX_TEMPLATE_LENGTH)
+      .regex(...PRINTABLE)
+      .default('{signature}'),
+  })
+  .meta({
+    description:
+      'For custom: an HMAC. signs holds {body}, value holds {signature}, and both may hold {id}, {timestamp}, {type} and {merchantId}',
+  });
+
+/** `null` is the same as leaving it out. */
+function removable<Schema extends z.ZodType>(schema: Schema) {
+  return z.preprocess((input: z.input<Schema> | null | undefined) => input ?? undefined, schema.optional()).optional();
+}
+
 const settingsShape = {
   url: urlSchema,
-  messageTypes: boundedList(z.array(nameOrAllSchema), 300, 'names')
+  messageTypes: boundedList(z.array(subscriptionSchema), 300, 'names')
     .overwrite((names) => [...new Set(names)])
     .readonly()
-    .meta({ description: 'Names of message types, which need not exist yet, or * for all' }),
-  profile: z.enum(['standard', 'jddj']).default('standard'),
+    .meta({ description: 'Names of message types, which need not exist yet, prefixes such as order.*, or * for all' }),
+  when: removable(ruleShape.when).meta({
+    description: 'It gets only the events whose converted data meets all of these',
+  }),
+  profile: z.enum(PROFILE_NAMES).default('standard'),
+  signature: removable(signatureSchema),
+  auth: removable(authSchema),
+  tls: removable(tlsSchema),
   success: z
     .strictObject({ path: pathSchema, values: boundedList(z.array(exactScalarSchema).min(1), 50, 'values') })
     .optional()
@@ -65,7 +91,10 @@ const settingsShape = {
 };
 
 const secretsShape = {
-  secret: credentialSchema.optional().meta({ description: 'A later PUT that leaves it out keeps it' }),
+  secret: exactSecret
+    .max(MAX_CREDENTIAL_LENGTH)
+    .optional()
+    .meta({ description: 'A later PUT that leaves it out keeps it' }),
   token: credentialSchema.optional().meta({ description: 'For jddj. A later PUT that leaves it out keeps it' }),
 };
 
@@ -86,6 +115,7 @@ const readOnlyShape = {
   unknownMessageTypes: z
     .array(z.string())
     .meta({ description: 'Those of its messageTypes that match no type, such as a misspelled name' }),
+  certificates: certificatesSchema.optional(),
   oldSecretsExpireAt: z.array(timeSchema).meta({ description: 'When each rotated secret stops signing' }),
   ...versionedShape,
 };
@@ -99,8 +129,13 @@ export const endpointWithSecretSchema = z.object({ ...endpointSchema.shape, ...s
 export const endpointSecretSchema = z.object({ secret: z.string(), token: z.string().optional() });
 
 export const testRequestSchema = z.strictObject({
-  messageType: nameSchema.optional().meta({ description: 'Default: the first that the endpoint names, or bmq.test' }),
-  data: dataSchema.optional().meta({ description: 'Sent as it is, without the rule. Default: {"test": true}' }),
+  messageType: nameSchema.optional().meta({
+    description: 'Default: the first that the endpoint names, the first that it takes with an example, or bmq.test',
+  }),
+  storeId: nameSchema.optional().meta({ description: "For a partner's endpoint: sends it as this store's event" }),
+  data: dataSchema
+    .optional()
+    .meta({ description: 'Sent as it is, without the rule. Default: the example of the type, or {"test": true}' }),
 });
 
 export const testResultSchema = z.object({

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { OUTCOMES } from '../domain/events/outcome.ts';
-import { deliveryStatusSchema, erasedAtSchema, referencesSchema } from './deliveries.ts';
+import { deliveryStatusSchema, erasedAtSchema, referencesSchema, storeIdSchema } from './deliveries.ts';
 import { eventIdSchema, nameSchema, searchValueSchema, timeSchema } from './fields.ts';
 import type { List } from './lists.ts';
 import { periodShape } from './moment.ts';
@@ -13,11 +13,18 @@ export const outcomeCountsSchema = z
   .record(outcomeNameSchema, z.int())
   .meta({ id: 'OutcomeCounts', description: 'Events by outcome. An event counts once for each type of its topic' });
 
+const deliveryOfEventSchema = z.object({
+  id: z.string(),
+  partnerId: z.string().optional().meta({ description: "Set if it is in this partner's log" }),
+  endpointId: z.string(),
+  status: deliveryStatusSchema,
+});
+
 const outcomeSchema = z.object({
   messageType: z.string().optional().meta({ description: 'Absent if no type got as far as to look at the event' }),
   outcome: outcomeNameSchema,
   reason: z.string().optional().meta({ description: 'Why it was not routed' }),
-  deliveries: z.array(z.object({ id: z.string(), endpointId: z.string(), status: deliveryStatusSchema })).optional(),
+  deliveries: z.array(deliveryOfEventSchema).optional(),
   rejectionId: z.string().optional().meta({ description: 'Its place under /v1/rejections' }),
   deadLetterId: z.string().optional().meta({ description: 'Its place under /v1/dead-letters' }),
 });
@@ -26,6 +33,7 @@ export const loggedEventSchema = z
   .object({
     id: z.string(),
     merchantId: z.string().optional().meta({ description: 'Absent if the event names none' }),
+    storeId: storeIdSchema,
     topic: z.string().optional().meta({ description: 'Absent if the event cannot be read' }),
     publishedAt: timeSchema,
     references: referencesSchema,
@@ -39,7 +47,9 @@ export const eventDetailSchema = z.object({
     .array(
       loggedEventSchema.extend({ data: z.string().optional().meta({ description: 'As JSON text. For admins only' }) }),
     )
-    .meta({ description: 'One for each topic under which the merchant has this id' }),
+    .meta({
+      description: "One for each topic, and in a partner's log for each store, under which the merchant has this id",
+    }),
 });
 
 export const eventFilterShape = {
@@ -62,7 +72,8 @@ export const discardResultSchema = z.object({
   discarded: z.int().meta({ description: 'The deliveries that were unfinished, and are now dead' }),
 });
 
-export const eventTopicShape = {
+export const eventChoiceShape = {
+  storeId: storeIdSchema,
   topic: nameSchema.optional().meta({ description: 'Default: every topic under which the merchant has this id' }),
 };
 

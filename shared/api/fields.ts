@@ -5,9 +5,11 @@ import {
   MAX_EVENT_ID_LENGTH,
   MAX_NAME_LENGTH,
   NAME_PATTERN,
+  PREFIX_PATTERN,
 } from '../domain/config/names.ts';
 import { idText } from '../domain/events/attribution.ts';
 import { searchText } from '../domain/events/search-values.ts';
+import { boundedList } from '../domain/json/bounded-list.ts';
 import { ExactNumber } from '../domain/json/exact-json.ts';
 import { excerpt } from '../domain/json/excerpt.ts';
 import { fromPlain } from '../domain/json/plain.ts';
@@ -32,6 +34,11 @@ function digitsOr<Schema extends z.ZodType<string>>(schema: Schema) {
 
 export const nameSchema = digitsOr(z.string(saying(A_NAME)).regex(NAME_PATTERN, saying(A_NAME)));
 
+/** Merchant ids, each once. */
+export function idsSchema(maxLength: number) {
+  return boundedList(z.array(nameSchema), maxLength, 'merchants').overwrite((ids) => [...new Set(ids)]);
+}
+
 export const nameSearchSchema = z
   .string()
   .trim()
@@ -40,6 +47,15 @@ export const nameSearchSchema = z
 
 export const nameOrAllSchema = digitsOr(
   z.string().refine((name) => name === ALL_TYPES || NAME_PATTERN.test(name), saying(`${ALL_TYPES}, or ${A_NAME}`)),
+);
+
+export const subscriptionSchema = digitsOr(
+  z
+    .string()
+    .refine(
+      (pattern) => pattern === ALL_TYPES || NAME_PATTERN.test(pattern) || PREFIX_PATTERN.test(pattern),
+      saying(`${ALL_TYPES}, a prefix such as order.*, or ${A_NAME}`),
+    ),
 );
 
 const AN_EVENT_ID = saying(`a whole number, or 1 to ${MAX_EVENT_ID_LENGTH} characters on one line`);

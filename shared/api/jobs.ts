@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { UNSENT_OUTCOMES } from '../domain/events/outcome.ts';
 import { JOB_ACTIONS, JOB_STATUSES, MAX_FOLLOWED, SKIP_REASONS } from '../domain/jobs/job.ts';
-import { deliveryStatusSchema } from './deliveries.ts';
+import { deliveryStatusSchema, storeIdSchema as storeId } from './deliveries.ts';
 import { outcomeCountsSchema } from './events.ts';
 import { eventIdSchema, nameSchema, searchValueSchema, timeSchema } from './fields.ts';
 import { actorSchema } from './keys.ts';
@@ -22,6 +22,7 @@ const includeAtMostOnce = flag('Also sends again at-most-once deliveries that ma
 const recovery = {
   ...common,
   endpointId,
+  storeId,
   eventId,
   includeAtMostOnce,
   includeDiscarded: flag('Also takes what was discarded or replaced by a correction'),
@@ -41,6 +42,7 @@ export const jobRequestSchema = z.discriminatedUnion(
       action: z.literal('discard'),
       merchantId,
       endpointId,
+      storeId,
       eventId,
       ...common,
       status: deliveryStatusSchema.extract(['retrying', 'held']).optional(),
@@ -69,13 +71,17 @@ export const jobRequestSchema = z.discriminatedUnion(
         error: 'say what to erase, with a merchantId, a q or both',
       }),
   ],
-  { error: `expected an object whose action is ${JOB_ACTIONS.filter((name) => name !== 'abandon').join(', ')}` },
+  {
+    error: `expected an object whose action is ${JOB_ACTIONS.filter((name) => name !== 'abandon' && name !== 'broadcast').join(', ')}`,
+  },
 );
 
 export const jobSchema = z
   .object({
     id: z.string(),
-    action: z.enum(JOB_ACTIONS).meta({ description: 'bmq starts abandon itself, when an endpoint is deleted' }),
+    action: z
+      .enum(JOB_ACTIONS)
+      .meta({ description: 'bmq starts abandon itself, when an endpoint is deleted or a store unlinked' }),
     status: z.enum(JOB_STATUSES).meta({ description: 'failed: its steps got no further for about two hours' }),
     processed: z.int().meta({ description: 'Acted on, or in a dry run counted' }),
     skipped: z.int().meta({ description: 'Matched the filter and were left as they were' }),
@@ -92,6 +98,8 @@ export const jobSchema = z
     filter: z.object({
       merchantId,
       endpointId,
+      storeId,
+      topic: z.string().optional().meta({ description: 'Of a broadcast' }),
       eventId: z.string().optional(),
       messageType: common.messageType,
       status: deliveryStatusSchema.optional(),

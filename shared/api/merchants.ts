@@ -1,8 +1,10 @@
 import { z } from 'zod';
+import { MAX_PARTNERS } from '../domain/config/partners.ts';
 import { DEFAULT_CONCURRENCY } from '../domain/queues/lanes.ts';
 import { endpointSchema } from './endpoints.ts';
 import {
   concurrencySchema,
+  idsSchema,
   ignoring,
   integer,
   labelSchema,
@@ -23,6 +25,9 @@ const settingsShape = {
   name: labelSchema.optional(),
   tier: tierSchema.default('regular'),
   phones: phonesSchema,
+  partners: idsSchema(MAX_PARTNERS).default([]).meta({
+    description: "The ids of other merchants, such as an ERP vendor, whose endpoints also get this merchant's events",
+  }),
   concurrency: z
     .strictObject({
       dedicated: concurrencySchema.default(DEFAULT_CONCURRENCY.dedicated),
@@ -70,6 +75,7 @@ export const merchantFilterShape = {
     .optional()
     .meta({ type: 'string', description: `Only these, separated by commas. At most ${MAX_LISTED_IDS}` }),
   subscribesTo: nameSchema.optional().meta({ description: 'A message type that one of its endpoints takes' }),
+  partner: nameSchema.optional().meta({ description: 'Only the stores of this partner' }),
   tier: tierSchema.optional(),
   include: z.enum(['endpoints']).optional(),
 };

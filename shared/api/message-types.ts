@@ -4,6 +4,7 @@ import {
   DEFAULT_RETRY_SCHEDULE_SECONDS,
   DEFAULT_SLOW_MS,
   DEFAULT_TIMEOUT_MS,
+  type Definition,
 } from '../domain/config/message-type.ts';
 import { horizonMs } from '../domain/delivery/retry.ts';
 import { MAX_REFERENCE_PATHS } from '../domain/events/search-values.ts';
@@ -11,11 +12,13 @@ import { boundedList } from '../domain/json/bounded-list.ts';
 import { exceedsBytes } from '../domain/json/limits.ts';
 import { stringifyPlain } from '../domain/json/plain.ts';
 import { DEFAULT_CONCURRENCY, MAX_TIMEOUT_MS } from '../domain/queues/lanes.ts';
-import { pathSchema, ruleShape } from '../domain/rules/schema.ts';
+import { exactValueSchema, pathSchema, ruleShape } from '../domain/rules/schema.ts';
 import { DAY_MS, SECOND_MS } from '../domain/time.ts';
 import {
   concurrencySchema,
   dataSchema,
+  idsSchema,
+  ignoring,
   integer,
   nameSchema,
   numberOf,
@@ -26,6 +29,8 @@ import {
 import { actorSchema } from './keys.ts';
 
 export const MAX_DEFINITION_BYTES = 64 * 1024;
+/** In an audience or a rollout. */
+export const MAX_LISTED_MERCHANTS = 5000;
 export const MAX_RETRIES = 30;
 /** With its jitter, well inside the age at which a worker gives a delivery up. */
 const MAX_SCHEDULE_DAYS = 30;
@@ -57,6 +62,14 @@ const deliverySchema = z.strictObject({
 const definitionShape = {
   topic: nameSchema,
   description: z.string().max(1000).optional().meta({ description: 'Merchants can read it' }),
+  example: exactValueSchema
+    .optional()
+    .meta({ description: 'The data of one message, as merchants get it. Test calls send it' }),
+  schema: exactValueSchema.optional().meta({ description: 'A JSON Schema of the data that merchants get' }),
+  audience: idsSchema(MAX_LISTED_MERCHANTS)
+    .readonly()
+    .optional()
+    .meta({ description: 'The only merchants that see and get it. A partner counts by its own id. Default: everyone' }),
   merchantPath: pathSchema.default(DEFAULT_MERCHANT_PATH),
   idPath: pathSchema.optional(),
   referencePaths: boundedList(z.array(pathSchema), MAX_REFERENCE_PATHS, 'paths')
@@ -74,7 +87,28 @@ const definitionShape = {
     .prefault({}),
 };
 
+const rolloutReadOnlyShape = {
+  version: z.int().meta({ description: "The rollout's own, and its ETag" }),
+  startedAt: timeSchema,
+  updatedAt: timeSchema,
+  by: actorSchema.optional(),
+};
+
+const chosenSchema = idsSchema(MAX_LISTED_MERCHANTS)
+  .refine(({ length }) => length > 0, 'choose at least one merchant')
+  .readonly()
+  .meta({ description: 'Those that get the new rule. A partner counts by its own id' });
+
+export const rolloutSchema = z
+  .object({ ...rolloutReadOnlyShape, definition: z.object(definitionShape), merchants: chosenSchema })
+  .meta({ id: 'Rollout' });
+
 const readOnlyShape = {
+  rollout: rolloutSchema.optional(),
+  unknownMerchants: z
+    .array(z.string())
+    .optional()
+    .meta({ description: 'Not in lists: those of its audience that do not exist' }),
   name: z.string(),
   status: z.enum(['provisioning', 'active', 'draining', 'failed']),
   reason: z.string().optional().meta({ description: 'Why it failed' }),
@@ -106,9 +140,23 @@ export const typeVersionSchema = z.object({
   definition: z.object(definitionShape),
 });
 
+const rolloutSideSchema = z.object({ attempts: z.int(), failures: z.int(), filtered: z.int(), rejected: z.int() });
+const rolloutResultsSchema = z.object({ since: timeSchema, current: rolloutSideSchema, next: rolloutSideSchema }).meta({
+  description: "What the type's own rule and the new one have come to, since it got this definition or for 7 days",
+});
+
+export const rolloutDetailSchema = z.object({ ...rolloutSchema.shape, results: rolloutResultsSchema });
+
+export const rolloutInputSchema = ignoring(
+  { ...rolloutReadOnlyShape, results: rolloutResultsSchema },
+  z.strictObject({ definition: definitionSchema, merchants: chosenSchema }),
+);
+
 export const typeSummarySchema = z.object({
   name: z.string(),
   description: z.string().optional(),
+  example: definitionShape.example,
+  schema: definitionShape.schema,
   pausedAt: timeSchema.optional(),
 });
 
@@ -134,7 +182,15 @@ export function definitionIn(view: MessageTypeView): z.output<typeof definitionS
   return withoutFields(view, readOnlyShape) as z.output<typeof definitionSchema>;
 }
 
+/** A rollout's definition that names no audience keeps the type's, so that promoting it cannot open the type by a slip. */
+export function withAudienceOf({ audience }: Definition, next: Definition): Definition {
+  // Parsed again, so that its fields are in their usual order.
+  return audience && !next.audience ? definitionSchema.parse({ ...next, audience }) : next;
+}
+
 export type MessageTypeView = z.infer<typeof messageTypeSchema>;
 export type TypeVersionView = z.infer<typeof typeVersionSchema>;
+export type RolloutView = z.infer<typeof rolloutSchema>;
+export type RolloutDetail = z.infer<typeof rolloutDetailSchema>;
 export type TypeSummary = z.infer<typeof typeSummarySchema>;
 export type Preview = z.infer<typeof previewSchema>;

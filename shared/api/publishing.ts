@@ -15,6 +15,8 @@ export const eventSchema = z
   })
   .meta({ id: 'Event' });
 
+export const broadcastSchema = eventSchema.omit({ merchantId: true });
+
 export const acceptedSchema = z.object({ id: z.string() });
 
 export const batchSchema = z.strictObject({

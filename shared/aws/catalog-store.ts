@@ -1,4 +1,5 @@
-import { Catalog, type CatalogContent, type Converter } from '../domain/config/catalog.ts';
+import type { Converter } from '../domain/config/applied-rule.ts';
+import { Catalog, type CatalogContent } from '../domain/config/catalog.ts';
 import type { MessageType, TypeVersion } from '../domain/config/message-type.ts';
 import { DEFAULT_SETTINGS, type Settings } from '../domain/config/settings.ts';
 import { type Channel, withoutProvisioningDetail } from '../domain/queues/channel.ts';

@@ -1,6 +1,7 @@
 import type { Catalog } from '../domain/config/catalog.ts';
 import type { Config } from '../domain/config/config.ts';
 import type { Merchant } from '../domain/config/merchant.ts';
+import { partnerIdsOf } from '../domain/config/partners.ts';
 import { HEALTHY, type Health } from '../domain/health/health.ts';
 import { CATALOG_REVISION_KEY, changedSince, type RevisionItem } from './catalog-revision.ts';
 import { type CatalogDocuments, CatalogStore } from './catalog-store.ts';
@@ -15,6 +16,8 @@ export interface ConfigRequest {
   /** What was read before this time is read again. */
   readonly asOf: number;
   readonly withHealth: boolean;
+  /** Also reads the partners of these merchants, in a second call if they have any. */
+  readonly withPartners?: boolean | undefined;
 }
 
 interface LoadedCatalog {
@@ -30,7 +33,7 @@ const CATALOG_MAX_AGE_MS = 60_000;
 /** Nothing older is of use, so the cache holds no more than this long's merchants, however many there are. */
 const CACHE_LIFE_MS = 2000;
 
-/** Reads all that a batch needs in one consistent call, and remembers when it did. */
+/** Reads all that a batch needs consistently, and remembers when it did. */
 export class ConfigReader {
   readonly #table: Table;
   readonly #catalogs: CatalogStore;
@@ -48,15 +51,17 @@ export class ConfigReader {
     return this.#loaded?.catalog;
   }
 
-  async read({ merchantIds, asOf, withHealth }: ConfigRequest): Promise<Config> {
-    const merchantKeys = [...merchantIds].flatMap((id) =>
-      withHealth ? [merchantKey(id), healthKey(id)] : merchantKey(id),
-    );
-    const values = await this.#values([CATALOG_REVISION_KEY, ...merchantKeys], asOf);
+  async read({ merchantIds, asOf, withHealth, withPartners }: ConfigRequest): Promise<Config> {
+    const ids = [...merchantIds];
+    const keysOf = (id: string): Key[] => (withHealth ? [merchantKey(id), healthKey(id)] : [merchantKey(id)]);
+    const values = await this.#values([CATALOG_REVISION_KEY, ...ids.flatMap(keysOf)], asOf);
     const valueAt = <Doc>({ pk }: Key): Doc | undefined => {
       if (!values.has(pk)) throw new Error(`${pk} was not read`);
       return values.get(pk) as Doc | undefined;
     };
+    const partnerIds = withPartners ? ids.flatMap((id) => partnerIdsOf(valueAt<Merchant>(merchantKey(id)))) : [];
+    const unread = partnerIds.flatMap(keysOf).filter(({ pk }) => !values.has(pk));
+    if (unread.length > 0) for (const [pk, value] of await this.#values(unread, asOf)) values.set(pk, value);
     return {
       catalog: await this.#catalog(valueAt(CATALOG_REVISION_KEY)),
       merchant: (id) => valueAt<Merchant>(merchantKey(id)),

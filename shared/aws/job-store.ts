@@ -25,17 +25,7 @@ export class JobStore {
   /** `prepare` is called before the job is stored, and its first step comes `laterMs` later than usual. */
   async start(request: JobRequest, first?: { prepare(job: Job): Promise<void>; laterMs: number }): Promise<Job> {
     const now = this.runtime.clock.now();
-    const asked: Job = {
-      id: `job_${randomUUID().replaceAll('-', '')}`,
-      request: { ...request, until: Math.min(request.until ?? now, now) },
-      status: 'running',
-      processed: 0,
-      skipped: 0,
-      progress: 0,
-      createdAt: now,
-      updatedAt: now,
-      nextStepAt: now,
-    };
+    const asked = newJob(`job_${randomUUID().replaceAll('-', '')}`, request, now);
     await first?.prepare(asked);
     const job = first ? { ...asked, nextStepAt: this.runtime.clock.now() + first.laterMs + START_DELAY_MS } : asked;
     if (request.merchantUid !== undefined) {
@@ -45,6 +35,23 @@ export class JobStore {
     await this.update(job.id, () => job);
     await new Queues(this.runtime).control({ kind: 'bulk', jobId: job.id }, START_DELAY_MS + (first?.laterMs ?? 0));
     return job;
+  }
+
+  /**
+   * For work that has one job however often it is asked for. A job that was cancelled or has failed goes on where it
+   * stopped. `check` is given the job that exists, and throws if that is for other work.
+   */
+  async startOrResume(id: string, request: JobRequest, check: (existing: Job) => void): Promise<Job> {
+    const fresh = newJob(id, request, this.runtime.clock.now());
+    const job = await this.update(id, (current) => {
+      if (!current) return fresh;
+      check(current);
+      if (current.status === 'running' || current.status === 'done') return current;
+      const { request, status, updatedAt, nextStepAt } = fresh;
+      return { ...current, request, status, updatedAt, nextStepAt, stalls: 0, lastError: undefined };
+    });
+    await new Queues(this.runtime).control({ kind: 'bulk', jobId: id }, START_DELAY_MS);
+    return job as Job;
   }
 
   get(id: string): Promise<Job | undefined> {
@@ -60,8 +67,9 @@ export class JobStore {
   async update(id: string, edit: (job: Job | undefined) => Job | undefined): Promise<Job | undefined> {
     const change = (current: Job | undefined): Job | undefined => {
       const job = edit(current);
-      const isDoneWithValue = job?.request.encryptedValue !== undefined && job.status !== 'running';
-      return isDoneWithValue ? { ...job, request: { ...job.request, encryptedValue: undefined } } : job;
+      const holdsData = (job?.request.encryptedValue ?? job?.request.packedData) !== undefined;
+      if (!job || !holdsData || job.status === 'running') return job;
+      return { ...job, request: { ...job.request, encryptedValue: undefined, packedData: undefined } };
     };
     const { after } = await this.#documents.update(jobKey(id), change, ({ status, createdAt, updatedAt }) => ({
       listPk: ALL_PARTITION,
@@ -91,6 +99,20 @@ export class JobStore {
     const entries = await this.#table.all({ index: 'open', partition: RUNNING_PARTITION });
     return (await loadItems(this.#table, entries)).map(documentOf<Job>).filter(({ status }) => status === 'running');
   }
+}
+
+function newJob(id: string, request: JobRequest, now: number): Job {
+  return {
+    id,
+    request: { ...request, until: Math.min(request.until ?? now, now) },
+    status: 'running',
+    processed: 0,
+    skipped: 0,
+    progress: 0,
+    createdAt: now,
+    updatedAt: now,
+    nextStepAt: now,
+  };
 }
 
 function jobKey(id: string): Key {

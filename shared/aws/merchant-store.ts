@@ -1,6 +1,6 @@
+import { type Endpoint, subscribes } from '../domain/config/endpoint.ts';
 import { idOf, newIdentity, type Tombstone } from '../domain/config/identity.ts';
-import type { Endpoint, Merchant } from '../domain/config/merchant.ts';
-import { ALL_TYPES } from '../domain/config/names.ts';
+import type { Merchant } from '../domain/config/merchant.ts';
 import { nameMatcher } from '../domain/name-search.ts';
 import { type Changed, Documents, documentItem, documentOf } from './documents.ts';
 import type { Runtime } from './runtime.ts';
@@ -22,6 +22,8 @@ export interface MerchantQuery {
   readonly ids?: readonly string[] | undefined;
   /** A message type that one of its endpoints takes. */
   readonly subscribesTo?: string | undefined;
+  /** Only the stores of this partner. */
+  readonly partnerUid?: string | undefined;
 }
 
 export class MerchantStore {
@@ -39,6 +41,11 @@ export class MerchantStore {
 
   async getMany(merchantIds: readonly string[]): Promise<Merchant[]> {
     return (await this.#table.getMany(merchantIds.map(merchantKey))).map(documentOf<Merchant>);
+  }
+
+  /** Those of the ids that a merchant has. */
+  async existing(merchantIds: readonly string[]): Promise<string[]> {
+    return (await this.#table.getMany(merchantIds.map(merchantKey), ['listSk'])).map(({ listSk }) => listSk as string);
   }
 
   /** Leaves a tombstone for the merchant or the endpoints that `edit` removes, before it removes them. */
@@ -92,7 +99,7 @@ export class MerchantStore {
   }
 
   /** By id. */
-  async list({ limit, cursor, search, tier, ids, subscribesTo }: MerchantQuery): Promise<Page<Merchant>> {
+  async list({ limit, cursor, search, tier, ids, subscribesTo, partnerUid }: MerchantQuery): Promise<Page<Merchant>> {
     const matches = nameMatcher(search);
     const keep = ({ listSk, label, status }: Item): boolean =>
       matches(listSk as string, label as string | undefined) && (tier === undefined || status === tier);
@@ -100,9 +107,16 @@ export class MerchantStore {
       ? this.#withIds(ids, { limit, cursor }, keep)
       : listShards(this.#table, { index: 'list', partitions: [LIST_PARTITION], limit, cursor, keep }));
     const merchants = (ids ? page.items : await loadItems(this.#table, page.items)).map(documentOf<Merchant>);
-    const subscribes = ({ endpoints }: Merchant): boolean =>
-      endpoints.some(({ messageTypes }) => messageTypes.some((name) => name === subscribesTo || name === ALL_TYPES));
-    return { items: subscribesTo === undefined ? merchants : merchants.filter(subscribes), cursor: page.cursor };
+    const isWanted = ({ endpoints, partners = [] }: Merchant): boolean =>
+      (subscribesTo === undefined || endpoints.some((endpoint) => subscribes(endpoint, subscribesTo))) &&
+      (partnerUid === undefined || partners.includes(partnerUid));
+    return { items: merchants.filter(isWanted), cursor: page.cursor };
+  }
+
+  async count(): Promise<number> {
+    let count = 0;
+    for await (const { length } of this.#table.pages({ index: 'list', partition: LIST_PARTITION })) count += length;
+    return count;
   }
 
   async #withIds(

@@ -1,4 +1,4 @@
-import type { Converter } from '../domain/config/catalog.ts';
+import type { Converter } from '../domain/config/applied-rule.ts';
 import { attribute } from '../domain/events/attribution.ts';
 import type { Publication } from '../domain/events/bus-event.ts';
 import { checkedData } from '../domain/events/event-data.ts';

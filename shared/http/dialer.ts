@@ -3,11 +3,13 @@ import { once } from 'node:events';
 import net from 'node:net';
 import tls from 'node:tls';
 import { type AddressPolicy, isAllowedAddress, whyAddressForbidden } from '../domain/webhook/address-guard.ts';
+import { peerKey, type TlsIdentity } from './tls-identity.ts';
 
 /** How long one address has to itself before the next is tried beside it, as RFC 8305 advises. */
 const HEAD_START_MS = 250;
 const MAX_ADDRESSES_AT_ONCE = 3;
 const MAX_TLS_SESSIONS = 1000;
+const MAX_TLS_CONTEXTS = 100;
 
 export class AddressError extends Error {
   override readonly name = 'AddressError';
@@ -21,16 +23,17 @@ export interface Network {
 /** Opens connections. It dials the very addresses that passed the policy, so no second answer from DNS can slip in. */
 export class Dialer {
   readonly #lookups = new Map<string, Promise<LookupAddress[]>>();
-  /** By origin. A resumed session spares most of a handshake's work. */
+  /** By `peerKey`. A resumed session spares most of a handshake's work. */
   readonly #sessions = new Map<string, Buffer>();
-  #secureContext: tls.SecureContext | undefined;
+  /** By identity. */
+  readonly #contexts = new Map<string, tls.SecureContext>();
 
   constructor(
     private readonly policy: AddressPolicy,
     private readonly network: Network,
   ) {}
 
-  async dial(url: URL, signal: AbortSignal): Promise<net.Socket> {
+  async dial(url: URL, identity: TlsIdentity, signal: AbortSignal): Promise<net.Socket> {
     const host = url.hostname.replace(/^\[(.*)\]$/, '$1');
     const isSecure = url.protocol === 'https:';
     const found = net.isIP(host)
@@ -38,12 +41,20 @@ export class Dialer {
       : await unlessAborted(this.#resolve(host), signal);
     const allowed = found.filter(({ address }) => isAllowedAddress(address, this.policy));
     if (allowed.length === 0) throw new AddressError(whyAddressForbidden(this.policy));
+    const secureContext = isSecure && this.#contextOf(identity);
     const socket = await this.#firstToConnect(
       alternateFamilies(allowed),
       Number(url.port || (isSecure ? 443 : 80)),
       signal,
     );
-    return isSecure ? this.#secure(socket, host, url.origin, signal) : socket;
+    return secureContext ? this.#secure(socket, { host, secureContext, peer: peerKey(url, identity) }, signal) : socket;
+  }
+
+  #contextOf({ id, createContext }: TlsIdentity): tls.SecureContext {
+    const context = this.#contexts.get(id) ?? createContext();
+    if (this.#contexts.size >= MAX_TLS_CONTEXTS) this.#contexts.clear();
+    this.#contexts.set(id, context);
+    return context;
   }
 
   /** A lookup holds one of Node's few pool threads and cannot be cancelled, so calls to one host share it. */
@@ -99,20 +110,23 @@ export class Dialer {
     });
   }
 
-  async #secure(plain: net.Socket, host: string, origin: string, signal: AbortSignal): Promise<net.Socket> {
-    this.#secureContext ??= tls.createSecureContext();
+  async #secure(
+    plain: net.Socket,
+    { host, secureContext, peer }: { host: string; secureContext: tls.SecureContext; peer: string },
+    signal: AbortSignal,
+  ): Promise<net.Socket> {
     const socket = tls.connect({
       socket: plain,
       host,
       servername: net.isIP(host) ? undefined : host.replace(/\.$/, ''),
-      secureContext: this.#secureContext,
-      session: this.#sessions.get(origin),
+      secureContext,
+      session: this.#sessions.get(peer),
     });
     // A session is used once, so one that the server chokes on cannot fail the next call too.
-    this.#sessions.delete(origin);
+    this.#sessions.delete(peer);
     socket.on('session', (session) => {
       if (this.#sessions.size >= MAX_TLS_SESSIONS) this.#sessions.clear();
-      this.#sessions.set(origin, session);
+      this.#sessions.set(peer, session);
     });
     try {
       await once(socket, 'secureConnect', { signal });

@@ -1,154 +1,105 @@
 import type { Clock } from '../clock.ts';
-import type { DecryptedEndpoint } from '../domain/config/merchant.ts';
-import { type AddressPolicy, whyForbidden } from '../domain/webhook/address-guard.ts';
+import type { DecryptedEndpoint } from '../domain/config/endpoint.ts';
+import type { AddressPolicy } from '../domain/webhook/address-guard.ts';
 import type { CallResult } from '../domain/webhook/call-result.ts';
-import { judgeReply, type Reply, successRuleOf } from '../domain/webhook/reply.ts';
-import {
-  type Addressed,
-  buildPing,
-  buildRequest,
-  requestRecord,
-  type WebhookRequest,
-} from '../domain/webhook/request.ts';
+import { basicAuthorization } from '../domain/webhook/oauth.ts';
+import type { WebhookMessage } from '../domain/webhook/profiles/profile.ts';
+import { judgeReply, noReply, type Reply, successRuleOf } from '../domain/webhook/reply.ts';
+import { buildPing, buildRequest, type HttpRequest, requestRecord } from '../domain/webhook/request.ts';
 import { TIMEOUT_HEADER } from '../protocol/timeout.ts';
-import { Connection } from './connection.ts';
-import { ConnectionPool } from './connection-pool.ts';
-import { Dialer, type Network } from './dialer.ts';
-import { describeError } from './network-errors.ts';
-import { ReplyReader } from './reply-reader.ts';
+import type { Network } from './dialer.ts';
 import { Stalls, Stopwatch } from './stopwatch.ts';
+import { tlsIdentity } from './tls-identity.ts';
+import { TokenCache } from './token-cache.ts';
+import { type SendOptions, Transport } from './transport.ts';
 
 export interface CallOptions {
-  /** Covers resolving, connecting, the reply's headers and its body. */
+  /** Covers getting a token, resolving, connecting, the reply's headers and its body. */
   readonly timeoutMs: number;
   readonly atMostOnce?: boolean | undefined;
   /** `notify` is called if the call is still open after `afterMs`. */
   readonly whenSlow?: { readonly afterMs: number; notify(): void } | undefined;
 }
 
-interface SendOptions {
-  readonly stopwatch: Stopwatch;
-  readonly timeoutMs: number;
-  /** A request over a pooled connection may have to be sent again, which an at-most-once one must not be. */
-  readonly usesPool: boolean;
-  readonly needsJson: boolean;
-}
-
 /** Calls merchants. Whatever the endpoint does is a result, never an exception. All times leave out bmq's own waiting. */
 export class Sender {
-  readonly #pool = new ConnectionPool();
-  readonly #inUse = new Set<Connection>();
   readonly #stalls = new Stalls();
-  readonly #dialer: Dialer;
+  readonly #transport: Transport;
+  readonly #tokens: TokenCache;
 
   constructor(
-    private readonly policy: AddressPolicy,
+    policy: AddressPolicy,
     private readonly clock: Clock,
     network: Network = {},
   ) {
-    this.#dialer = new Dialer(policy, network);
+    this.#transport = new Transport(policy, network);
+    this.#tokens = new TokenCache(this.#transport, clock);
   }
 
-  async call(
+  async call(endpoint: DecryptedEndpoint, message: WebhookMessage, options: CallOptions): Promise<CallResult> {
+    return this.#exchange(endpoint, buildRequest(endpoint, message, this.clock.now()), options);
+  }
+
+  /** The status with which the endpoint answers a HEAD request, or null if it does not answer. */
+  async ping(endpoint: DecryptedEndpoint, message: WebhookMessage, timeoutMs: number): Promise<number | null> {
+    const request = buildPing(endpoint, message, this.clock.now());
+    return (await this.#exchange(endpoint, request, { timeoutMs, atMostOnce: true })).httpStatus;
+  }
+
+  close(): void {
+    this.#transport.close();
+  }
+
+  async #exchange(
     endpoint: DecryptedEndpoint,
-    delivery: Addressed,
-    data: string,
-    { timeoutMs, atMostOnce, whenSlow }: CallOptions,
+    built: HttpRequest,
+    { timeoutMs, atMostOnce = false, whenSlow }: CallOptions,
   ): Promise<CallResult> {
-    const request = withTimeout(buildRequest(endpoint, delivery, data, this.clock.now()), timeoutMs);
-    const needsJson = successRuleOf(endpoint) !== undefined;
+    const request = withHeader(built, TIMEOUT_HEADER, String(timeoutMs));
     const startedAt = this.clock.now();
     const stopwatch = new Stopwatch(this.#stalls);
+    const timeout = new AbortController();
     if (whenSlow) stopwatch.after(whenSlow.afterMs, whenSlow.notify);
-    const reply = await this.#send(request, { stopwatch, timeoutMs, usesPool: !atMostOnce, needsJson });
+    stopwatch.after(timeoutMs, () => timeout.abort({ error: `timeout after ${timeoutMs} ms`, timedOut: true }));
+    const options = {
+      stopwatch,
+      signal: timeout.signal,
+      identity: tlsIdentity(endpoint.tls),
+      usesPool: !atMostOnce,
+      needsJson: successRuleOf(endpoint) !== undefined,
+    };
+    const reply = await this.#authorized(endpoint, request, options, !atMostOnce);
     const ownMs = stopwatch.stop(!reply.broken?.timedOut);
     const now = this.clock.now();
     const result = judgeReply(endpoint, reply, Math.max(0, now - startedAt - ownMs), now);
     return { ...result, request: requestRecord(request, endpoint) };
   }
 
-  /** The status with which the endpoint answers a HEAD request, or null if it does not answer. */
-  async ping(endpoint: DecryptedEndpoint, messageType: string, timeoutMs: number): Promise<number | null> {
-    const request = withTimeout(buildPing(endpoint, messageType), timeoutMs);
-    const stopwatch = new Stopwatch(this.#stalls);
-    const { status } = await this.#send(request, { stopwatch, timeoutMs, usesPool: false, needsJson: false });
-    stopwatch.stop(false);
-    return status ?? null;
-  }
-
-  close(): void {
-    this.#pool.close();
-    for (const connection of this.#inUse) connection.close();
-  }
-
-  async #send(request: WebhookRequest, options: SendOptions): Promise<Reply> {
-    const { url } = request;
-    const forbidden = whyForbidden(url, this.policy);
-    if (forbidden) return noReply({ error: forbidden });
-
-    const timeout = new AbortController();
-    const timedOut = { error: `timeout after ${options.timeoutMs} ms`, timedOut: true } as const;
-    let connection = options.usesPool ? this.#pool.take(url.origin) : undefined;
-    options.stopwatch.after(options.timeoutMs, () => {
-      timeout.abort();
-      connection?.close();
-    });
-    const unlessTimedOut = (reply: Reply): Reply => (timeout.signal.aborted ? { ...reply, broken: timedOut } : reply);
-
-    try {
-      if (connection) {
-        const reply = await this.#exchange(connection, request, options, true);
-        // The server may have dropped the idle connection just as the request set out. Some say so with 408.
-        const wasDropped = reply.status === undefined || reply.status === 408;
-        if (!wasDropped || timeout.signal.aborted) return unlessTimedOut(reply);
-      }
-      connection = new Connection(await this.#dialer.dial(url, timeout.signal));
-      return unlessTimedOut(await this.#exchange(connection, request, options, false));
-    } catch (error) {
-      return unlessTimedOut(noReply({ error: describeError(error as Error) }));
-    }
-  }
-
-  async #exchange(
-    connection: Connection,
-    request: WebhookRequest,
+  /** A token that is answered with 401 is dropped. With `mayRepeat`, the request is then sent once more with a new one. */
+  async #authorized(
+    endpoint: DecryptedEndpoint,
+    request: HttpRequest,
     options: SendOptions,
-    isReused: boolean,
+    mayRepeat: boolean,
   ): Promise<Reply> {
-    this.#inUse.add(connection);
-    connection.write(requestText(request, options));
-    options.stopwatch.requestSent();
-    const reader = new ReplyReader(connection, { ...options, isHead: request.method === 'HEAD', isReused });
-    const { isReusable, isCutOff, ...reply } = await reader.read();
-    this.#inUse.delete(connection);
-    if (isReusable && options.usesPool) this.#pool.put(request.url.origin, connection);
-    else connection.close();
+    const { auth, tls } = endpoint;
+    if (!auth) return this.#transport.send(request, options);
+    if (auth.type === 'basic') return this.#sendAs(basicAuthorization(auth.username, auth.password), request, options);
 
-    if (reply.status !== undefined) {
-      return isCutOff ? { ...reply, broken: { error: 'connection closed during the reply' } } : reply;
-    }
-    if (connection.error) return noReply({ error: describeError(connection.error) });
-    const wasClosed = isCutOff && connection.bytesRead === 0;
-    return noReply({ error: wasClosed ? 'connection closed without a reply' : 'the reply has no HTTP status' });
+    const token = await this.#tokens.tokenFor(auth, tls, options);
+    if ('error' in token) return noReply(token);
+    const reply = await this.#sendAs(`Bearer ${token.accessToken}`, request, options);
+    if (reply.status !== 401) return reply;
+    this.#tokens.forget(auth, tls, token.accessToken);
+    return mayRepeat ? this.#authorized(endpoint, request, options, false) : reply;
+  }
+
+  async #sendAs(authorization: string, request: HttpRequest, options: SendOptions): Promise<Reply> {
+    const reply = await this.#transport.send(withHeader(request, 'authorization', authorization), options);
+    return { ...reply, secret: authorization.split(' ')[1] };
   }
 }
 
-function withTimeout(request: WebhookRequest, timeoutMs: number): WebhookRequest {
-  return { ...request, headers: { ...request.headers, [TIMEOUT_HEADER]: String(timeoutMs) } };
-}
-
-function noReply(broken: Reply['broken']): Reply {
-  return { headers: new Map(), body: '', broken };
-}
-
-/** The API lets only printable ASCII into headers, and `URL` escapes the path, so no value can start a line of its own. */
-function requestText({ method, url, headers, body }: WebhookRequest, { usesPool }: SendOptions): string {
-  const lines = [
-    `${method} ${url.pathname}${url.search} HTTP/1.1`,
-    `Host: ${url.host}`,
-    ...Object.entries(headers).map(([name, value]) => `${name}: ${value}`),
-    `Connection: ${usesPool ? 'keep-alive' : 'close'}`,
-    ...(method === 'POST' ? [`Content-Length: ${Buffer.byteLength(body)}`] : []),
-  ];
-  return `${lines.join('\r\n')}\r\n\r\n${body}`;
+function withHeader(request: HttpRequest, name: string, value: string): HttpRequest {
+  return { ...request, headers: { ...request.headers, [name]: value } };
 }

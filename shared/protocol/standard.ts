@@ -28,7 +28,8 @@ export function standardSignature(secret: string, { id, timestampSeconds, body }
   return `v1,${createHmac('sha256', secretBytes(secret)).update(`${id}.${timestampSeconds}.`).update(body).digest('base64')}`;
 }
 
-/** The body, joined as text so that `dataJson` keeps its key order and number spelling. */
-export function standardBody(type: string, timestamp: string, dataJson: string): string {
-  return `{"type":${JSON.stringify(type)},"timestamp":${JSON.stringify(timestamp)},"data":${dataJson}}`;
+/** The body, joined as text so that `dataJson` keeps its key order and number spelling. A partner is told the store. */
+export function standardBody(type: string, timestamp: string, dataJson: string, storeId?: string): string {
+  const store = storeId === undefined ? '' : `"merchantId":${JSON.stringify(storeId)},`;
+  return `{"type":${JSON.stringify(type)},"timestamp":${JSON.stringify(timestamp)},${store}"data":${dataJson}}`;
 }

@@ -55,7 +55,7 @@ describe('an endpoint', () => {
     [{ headers: { 'a: hush': '' } }, 'headers'],
     [{ headers: 'a: hush' }, 'headers'],
     [{ rateLimitPerSecond: 501 }, 'rateLimitPerSecond'],
-    [{ messageTypes: ['order.*'] }, 'messageTypes.0'],
+    [{ messageTypes: ['order*'] }, 'messageTypes.0'],
   ])('is refused with %j, and no secret is echoed', async (fault, field) => {
     const response = await h.api('PUT', path('bad'), { ...plain(), ...fault });
     expectProblem(response, 400, field);

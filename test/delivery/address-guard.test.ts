@@ -2,6 +2,7 @@ import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { systemClock } from '../../shared/clock.ts';
 import { isAllowedAddress, whyForbidden } from '../../shared/domain/webhook/address-guard.ts';
 import { Sender } from '../../shared/http/sender.ts';
+import { MESSAGE } from '../support/messages.ts';
 import { startReceiver } from '../support/receiver.ts';
 
 describe('the guard, as a function', () => {
@@ -53,7 +54,7 @@ describe('the guard, when dialling', () => {
   async function call(policy, url, resolve = toLoopback) {
     const sender = new Sender(policy, systemClock, { lookup: resolve });
     const endpoint = { url, profile: 'standard', secret: 'whsec_c2VjcmV0', oldSecrets: [] };
-    const result = await sender.call(endpoint, { id: 'dlv_1', messageType: 'order', eventTime: '' }, '{}', {
+    const result = await sender.call(endpoint, MESSAGE, {
       timeoutMs: 2000,
     });
     sender.close();
@@ -100,9 +101,7 @@ describe('the guard, when dialling', () => {
       oldSecrets: [],
     };
     const results = await Promise.all(
-      [1, 2, 3].map((id) =>
-        sender.call(endpoint, { id, messageType: 'order', eventTime: '' }, '{}', { timeoutMs: 5000 }),
-      ),
+      [1, 2, 3].map((id) => sender.call(endpoint, { ...MESSAGE, id }, { timeoutMs: 5000 })),
     );
     sender.close();
     expect([lookups, results.map(({ httpStatus }) => httpStatus)]).toEqual([1, [200, 200, 200]]);

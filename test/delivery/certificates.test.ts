@@ -1,42 +1,30 @@
-import { execFile, execFileSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:https';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { afterAll, expect, it, onTestFinished } from 'vitest';
+import { expect, it, onTestFinished } from 'vitest';
+import { AUTHORITY, useCertificates } from '../support/certificates.ts';
 
-const dir = mkdtempSync(join(tmpdir(), 'bmq-certificates-'));
-afterAll(() => rmSync(dir, { recursive: true }));
-const read = (file) => readFileSync(join(dir, file), 'utf8');
-const openssl = (line) => execFileSync('openssl', line.split(' '), { cwd: dir, stdio: 'pipe' });
-
-function issue(name, issuer, extension) {
-  writeFileSync(join(dir, 'extensions'), extension);
-  openssl(
-    `req -new -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=${name} -keyout ${name}.key -out request`,
-  );
-  const signer = issuer ? `-CA ${issuer}.pem -CAkey ${issuer}.key -CAcreateserial` : `-signkey ${name}.key`;
-  openssl(`x509 -req -in request ${signer} -days 2 -extfile extensions -out ${name}.pem`);
-}
+const { dir, read, issue } = useCertificates();
 
 /** In a process of its own, since Node reads its trusted roots only at the start. */
 const CALLER = `
   import { systemClock } from './shared/clock.ts';
   import { Sender } from './shared/http/sender.ts';
+  import { MESSAGE } from './test/support/messages.ts';
   const lookup = (_host, _options, callback) => callback(null, [{ address: '127.0.0.1', family: 4 }]);
   const sender = new Sender('loopback', systemClock, { lookup });
   for (const url of process.argv.slice(1)) {
     const endpoint = { url, secret: 'whsec_c2VjcmV0', oldSecrets: [] };
-    const { failure } = await sender.call(endpoint, { id: '1' }, '{}', { timeoutMs: 10000, atMostOnce: true });
+    const { failure } = await sender.call(endpoint, MESSAGE, { timeoutMs: 10000, atMostOnce: true });
     console.log(failure?.error ?? 'delivered');
   }`;
 
 it('sends only to a server whose certificate holds, and tells the others what to fix', async () => {
-  const [authority, shop] = ['basicConstraints=critical,CA:true', 'subjectAltName=DNS:shop.example'];
-  issue('root', undefined, authority);
-  issue('intermediate', 'root', authority);
+  const shop = 'subjectAltName=DNS:shop.example';
+  issue('root', undefined, AUTHORITY);
+  issue('intermediate', 'root', AUTHORITY);
   issue('good', 'intermediate', shop);
   issue('own', undefined, shop);
 
@@ -61,7 +49,7 @@ it('sends only to a server whose certificate holds, and tells the others what to
       'incomplete certificate chain: the server must also send its intermediate certificates',
     ]),
     ...[otherName, otherName, address].map((url) => [url, "the certificate is for another host name than the URL's"]),
-    [await serve('own'), 'the certificate is self-signed: use one from a public authority'],
+    [await serve('own'), 'the certificate is self-signed: use one from a public authority, or set tls.ca'],
   ];
 
   const { stdout } = await promisify(execFile)(

@@ -2,6 +2,7 @@ import { connect, Socket } from 'node:net';
 import { afterEach, beforeEach, expect, it } from 'vitest';
 import { systemClock } from '../../shared/clock.ts';
 import { Sender } from '../../shared/http/sender.ts';
+import { MESSAGE } from '../support/messages.ts';
 import { startReceiver } from '../support/receiver.ts';
 
 let receiver;
@@ -26,12 +27,7 @@ function forgetfulInbox() {
 }
 
 const call = ({ url }, atMostOnce = false) =>
-  sender.call(
-    { url, secret: 'whsec_c2VjcmV0', oldSecrets: [] },
-    { id: 'dlv_1', messageType: 'order', eventTime: '' },
-    '{}',
-    { timeoutMs: 5000, atMostOnce },
-  );
+  sender.call({ url, secret: 'whsec_c2VjcmV0', oldSecrets: [] }, MESSAGE, { timeoutMs: 5000, atMostOnce });
 
 it('sends again at once when the server has dropped a reused connection, and counts no failure', async () => {
   const inbox = forgetfulInbox();

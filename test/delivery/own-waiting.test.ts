@@ -1,6 +1,7 @@
 import { afterEach, beforeEach, expect, it } from 'vitest';
 import { systemClock } from '../../shared/clock.ts';
 import { Sender } from '../../shared/http/sender.ts';
+import { MESSAGE } from '../support/messages.ts';
 import { startReceiver } from '../support/receiver.ts';
 
 const LIMIT_MS = 600;
@@ -29,7 +30,7 @@ async function call({ url }, timeoutMs = LIMIT_MS) {
     },
   };
   const endpoint = { url, secret: 'whsec_c2VjcmV0', oldSecrets: [] };
-  const { failure, latencyMs } = await sender.call(endpoint, { id: '1' }, '{}', { timeoutMs, whenSlow });
+  const { failure, latencyMs } = await sender.call(endpoint, MESSAGE, { timeoutMs, whenSlow });
   return { error: failure?.error, wasSlow, isOverLimit: latencyMs >= LIMIT_MS };
 }
 

@@ -6,6 +6,7 @@ import fc from 'fast-check';
 import { expect, it, onTestFinished } from 'vitest';
 import { systemClock } from '../../shared/clock.ts';
 import { Sender } from '../../shared/http/sender.ts';
+import { MESSAGE } from '../support/messages.ts';
 import { SOUND, sized, UNSOUND } from './odd-replies.ts';
 
 const RULE = { path: 'code', values: ['成功'] };
@@ -32,10 +33,9 @@ async function rawServer(packets, gapMs = 20) {
     server.close();
   });
   const endpoint = { url: `http://127.0.0.1:${server.address().port}/`, secret: 'whsec_c2VjcmV0', oldSecrets: [] };
-  const delivery = { id: 'dlv_1', messageType: 'order', eventTime: '' };
   return Object.assign(state, {
     async call(success?) {
-      const { request, ...result } = await sender.call({ ...endpoint, success }, delivery, '{}', { timeoutMs: 2000 });
+      const { request, ...result } = await sender.call({ ...endpoint, success }, MESSAGE, { timeoutMs: 2000 });
       return result;
     },
   });

@@ -110,7 +110,7 @@ describe('paths that the scenario leaves out', () => {
     const values = { merchantId: 'down', name: 'down', endpointId: 'main', deliveryId, eventId };
     for (const { method, path } of operations) {
       const filled = path.replaceAll(/\{(\w+)\}/g, (parameter, name) => values[name] ?? parameter);
-      if (method === 'GET' && !filled.includes('{'))
+      if (method === 'GET' && !filled.includes('{') && !filled.endsWith('/rollout'))
         await bmq.ok('GET', filled === '/v1/events' ? `${filled}?outcome=routed` : filled);
     }
 

@@ -7,6 +7,7 @@ import { nextRetry, parseRetryAfterMs } from '../../shared/domain/delivery/retry
 import { isDegradedNow, observeSpeed } from '../../shared/domain/health/speed.ts';
 import { newChannel, queueName, ruleName } from '../../shared/domain/queues/channel.ts';
 import { buildRequest } from '../../shared/domain/webhook/request.ts';
+import { MESSAGE } from '../support/messages.ts';
 
 const unit = fc.double({ min: 0, max: 1, maxExcluded: true, noNaN: true });
 const json = fc.jsonValue({ stringUnit: 'binary' }).map((value) => JSON.stringify(value));
@@ -16,12 +17,7 @@ it('signs any data so that the standardwebhooks package accepts it, and no other
     fc.property(json, fc.uint8Array({ minLength: 24, maxLength: 64 }), (data, key) => {
       const secret = `whsec_${Buffer.from(key).toString('base64')}`;
       const endpoint = { url: 'https://shop.example/', profile: 'standard', secret, oldSecrets: [] };
-      const { body, headers } = buildRequest(
-        endpoint,
-        { id: 'dlv_1', messageType: 'order', eventTime: 'now' },
-        data,
-        Date.now(),
-      );
+      const { body, headers } = buildRequest(endpoint, { ...MESSAGE, data }, Date.now());
       expect(JSON.stringify(new Webhook(secret).verify(body, headers).data)).toBe(data);
       expect(() => new Webhook(secret).verify(`${body} `, headers)).toThrow();
     }),

@@ -5,6 +5,31 @@ const MERCHANT_PHONE = '+8613800138000';
 const ENGINEER_PHONE = '+14155550123';
 
 export const OPERATING = {
+  async "a partner gets a store's broadcast through a rollout's rule, until the store is unlinked"(bmq) {
+    const vendor = await addPair(bmq, 'vendor');
+    await bmq.ok('PUT', '/v1/merchants/store', { partners: ['vendor'] });
+    const rollout = '/v1/message-types/vendor/rollout';
+    const rollOut = () =>
+      bmq.ok('PUT', rollout, {
+        definition: { topic: 'vendor', fields: [{ name: 'new', from: 'n' }] },
+        merchants: ['vendor'],
+      });
+    await rollOut();
+    await bmq.ok('DELETE', rollout);
+    await rollOut();
+    await finishJob(bmq, '/v1/broadcasts', { topic: 'vendor', id: 'to-all', data: { n: 1 } });
+    await arrival(bmq, vendor, 2);
+    expect(vendor.accepted.map((request) => verified(vendor, request))).toContainEqual(
+      expect.objectContaining({ merchantId: 'store', data: { new: 1 } }),
+    );
+    await bmq.until(async () => (await bmq.ok('GET', rollout)).results.next.attempts >= 2);
+    await bmq.ok('POST', `${rollout}/promote`);
+    await deliveryOf(bmq, 'vendor', 'delivered', { eventId: 'to-all', storeId: 'store' });
+    await bmq.ok('PUT', '/v1/merchants/store', {});
+    await bmq.publish('vendor', 'store', {}, 'unlinked');
+    await bmq.until(async () => (await bmq.events({ merchantId: 'store', outcome: 'no-subscriber' })).length === 1);
+  },
+
   async 'a failing endpoint is texted about, and what died is recovered, replayed and corrected'(bmq) {
     await bmq.ok('PUT', '/v1/settings', { engineerPhones: [ENGINEER_PHONE], alerts: { consecutiveFailures: 3 } });
     const shop = await addPair(bmq, 'down', {

@@ -1,22 +1,23 @@
 import type { EndpointRequest } from '../../../shared/api/endpoints.ts';
 import type { FieldError } from '../../../shared/api/problem.ts';
+import { type DecryptedEndpoint, PROFILE_NAMES } from '../../../shared/domain/config/endpoint.ts';
 import type { Tombstone } from '../../../shared/domain/config/identity.ts';
-import type { DecryptedEndpoint } from '../../../shared/domain/config/merchant.ts';
 import { DAY_MS, SECOND_MS } from '../../../shared/domain/time.ts';
 import { type AddressPolicy, whyAddressForbidden, whyForbidden } from '../../../shared/domain/webhook/address-guard.ts';
-import { RESERVED_HEADERS } from '../../../shared/domain/webhook/request.ts';
-import { newSecret, SECRET_PREFIX, secretBytes } from '../../../shared/protocol/standard.ts';
+import { PROFILE_FIELDS } from '../../../shared/domain/webhook/profiles/profile.ts';
+import { PROFILES, profileOf } from '../../../shared/domain/webhook/profiles/profiles.ts';
+import { RESERVED_HEADERS, RESERVED_MESSAGE } from '../../../shared/domain/webhook/reserved-headers.ts';
+import { newSecret } from '../../../shared/protocol/standard.ts';
 import { changesOf } from '../changes.ts';
 import { ApiError, invalid } from '../http/problem.ts';
 import { nextVersion } from '../times.ts';
+import { NOTHING_STORED, revisedAuth, revisedTls } from './revise-credentials.ts';
 
-/** As Standard Webhooks has it. */
-const SECRET_BYTES = { min: 24, max: 64 } as const;
 const ROTATION_GRACE_MS = DAY_MS;
 /** Each adds a signature to every request. */
 const MAX_OLD_SECRETS = 10;
 
-/** The endpoint after a PUT: `current` itself if nothing changes. Credentials are kept unless the profile changes. */
+/** The endpoint after a PUT: `current` itself if nothing changes. Its secret is kept unless the profile changes. */
 export function revisedEndpoint(
   id: string,
   { current, predecessor }: { current: DecryptedEndpoint | undefined; predecessor?: Tombstone | undefined },
@@ -25,7 +26,9 @@ export function revisedEndpoint(
   now: number,
 ): DecryptedEndpoint {
   const kept = current?.profile === request.profile ? current : undefined;
-  const secret = request.secret ?? kept?.secret ?? (request.profile === 'standard' ? newSecret() : undefined);
+  const secret = request.secret === undefined && kept ? kept.secret : profileOf(request).secretOf(request.secret);
+  const errors: FieldError[] = [];
+  const revision = { current, url: request.url, errors };
   const headers = Object.entries(request.headers ?? {}).map(([name, value]) => [
     name,
     value ?? new Map(Object.entries(current?.headers ?? {})).get(name),
@@ -34,6 +37,9 @@ export function revisedEndpoint(
     ...request,
     id,
     headers: headers.length > 0 ? Object.fromEntries(headers) : undefined,
+    when: request.when?.length ? request.when : undefined,
+    auth: revisedAuth(request.auth, revision),
+    tls: revisedTls(request.tls, revision, now),
     appKey: request.appKey ?? kept?.appKey,
     token: request.token ?? kept?.token,
     secret: secret as string,
@@ -41,16 +47,16 @@ export function revisedEndpoint(
     wasReached: current?.url === request.url ? current.wasReached : undefined,
     ...nextVersion(id, { current, predecessor }, now),
   };
-  const errors = [...urlFaults(new URL(next.url), policy), ...headerFaults(next), ...credentialFaults(next)];
+  errors.push(...urlFaults(next, policy), ...headerFaults(next), ...profileFaults(next));
   if (errors.length > 0) throw invalid(errors);
   return current && changesOf(current, next).length === 0 ? current : next;
 }
 
 export function rotated(current: DecryptedEndpoint, now: number): DecryptedEndpoint {
-  if (current.profile === 'jddj') {
+  if (!profileOf(current).canRotate) {
     throw new ApiError(
       409,
-      'A jddj request has room for one signature, so secrets cannot overlap. PUT the new secret.',
+      `A ${current.profile} request has room for one signature, so secrets cannot overlap. PUT the new secret.`,
     );
   }
   const signing = current.oldSecrets.filter(({ until }) => until > now);
@@ -62,33 +68,31 @@ export function rotated(current: DecryptedEndpoint, now: number): DecryptedEndpo
   return { ...current, secret: newSecret(), oldSecrets, ...nextVersion(current.id, { current }, now) };
 }
 
-function* urlFaults(url: URL, policy: AddressPolicy): Iterable<FieldError> {
-  const isLocalName = policy === 'public' && /(^|\.)localhost\.?$/.test(url.hostname);
-  const message = whyForbidden(url, policy) ?? (isLocalName && whyAddressForbidden(policy));
-  if (message) yield { field: 'url', message: `${message} (${url.protocol}//${url.host})` };
+function* urlFaults({ url, auth }: DecryptedEndpoint, policy: AddressPolicy): Iterable<FieldError> {
+  const urls = { url, ...(auth?.type === 'oauth2' && { 'auth.tokenUrl': auth.tokenUrl }) };
+  for (const [field, text] of Object.entries(urls)) {
+    const parsed = new URL(text);
+    const isLocalName = policy === 'public' && /(^|\.)localhost\.?$/.test(parsed.hostname);
+    const message = whyForbidden(parsed, policy) ?? (isLocalName && whyAddressForbidden(policy));
+    if (message) yield { field, message: `${message} (${parsed.protocol}//${parsed.host})` };
+  }
 }
 
-function* headerFaults({ headers = {} }: DecryptedEndpoint): Iterable<FieldError> {
+function* headerFaults({ headers = {}, auth }: DecryptedEndpoint): Iterable<FieldError> {
   for (const [name, value] of Object.entries(headers)) {
     const field = `headers.${name}`;
-    if (RESERVED_HEADERS.includes(name)) yield { field, message: 'bmq or HTTP itself sets this header' };
-    else if (value === undefined) yield { field, message: 'null keeps the stored value, and there is none' };
+    if (RESERVED_HEADERS.includes(name)) yield { field, message: RESERVED_MESSAGE };
+    else if (auth && name === 'authorization') yield { field, message: 'auth sets this header' };
+    else if (value === undefined) yield { field, message: NOTHING_STORED };
   }
 }
 
-function* credentialFaults(endpoint: DecryptedEndpoint): Iterable<FieldError> {
-  if (endpoint.profile === 'jddj') {
-    for (const field of ['appKey', 'token', 'secret'] as const) {
-      if (endpoint[field] === undefined) yield { field, message: 'the profile jddj needs it' };
-    }
-    return;
+function* profileFaults(endpoint: DecryptedEndpoint): Iterable<FieldError> {
+  const profile = profileOf(endpoint);
+  for (const field of PROFILE_FIELDS) {
+    if (endpoint[field] === undefined || profile.fields.includes(field)) continue;
+    const owner = PROFILE_NAMES.find((name) => PROFILES[name].fields.includes(field));
+    yield { field, message: `only the profile ${owner} takes it` };
   }
-  for (const field of ['appKey', 'token'] as const) {
-    if (endpoint[field] !== undefined) yield { field, message: 'only the profile jddj takes it' };
-  }
-  const bytes = secretBytes(endpoint.secret);
-  const { min, max } = SECRET_BYTES;
-  if (endpoint.secret !== SECRET_PREFIX + bytes.toString('base64') || bytes.length < min || bytes.length > max) {
-    yield { field: 'secret', message: `expected ${SECRET_PREFIX} and then ${min} to ${max} bytes in base64` };
-  }
+  yield* profile.faultsOf(endpoint);
 }

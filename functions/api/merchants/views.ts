@@ -1,21 +1,22 @@
+import type { CertificateView } from '../../../shared/api/credentials.ts';
 import type { EndpointView } from '../../../shared/api/endpoints.ts';
 import type { MerchantView, MuteView } from '../../../shared/api/merchants.ts';
 import type { DataKey } from '../../../shared/aws/encryption/data-key.ts';
 import { decryptEndpoints } from '../../../shared/aws/encryption/endpoint-secrets.ts';
 import type { Catalog } from '../../../shared/domain/config/catalog.ts';
-import {
-  type DecryptedEndpoint,
-  type Endpoint,
-  isMuted,
-  type Merchant,
-  type Mute,
-} from '../../../shared/domain/config/merchant.ts';
+import type { Config } from '../../../shared/domain/config/config.ts';
+import type { DecryptedEndpoint, Endpoint } from '../../../shared/domain/config/endpoint.ts';
+import { isMuted, type Merchant, type Mute } from '../../../shared/domain/config/merchant.ts';
+import { partnersOf } from '../../../shared/domain/config/partners.ts';
 import { endpointFailures, endpointHealth, type Health, isDegraded } from '../../../shared/domain/health/health.ts';
 import { isoTime } from '../../../shared/domain/time.ts';
 import { optionalTime, versionedView } from '../times.ts';
+import { certificateView, readCertificates } from './pem.ts';
 
-export function merchantView(merchant: Merchant, catalog: Catalog, health: Health, now: number): MerchantView {
+/** `config` must have the merchant's partners. */
+export function merchantView(merchant: Merchant, config: Config, health: Health, now: number): MerchantView {
   const { id, name, tier, phones, concurrency, endpoints, pauses, pins, mutes } = merchant;
+  const { catalog } = config;
   const channel = tier === 'key' ? catalog.channelStatusOf(id) : undefined;
   const inForce = (mute: Mute | undefined): MuteView | undefined =>
     mute && isMuted(mute, now) ? muteView(mute) : undefined;
@@ -24,6 +25,7 @@ export function merchantView(merchant: Merchant, catalog: Catalog, health: Healt
     name,
     tier,
     phones: [...phones],
+    partners: partnersOf(merchant, config).map((partner) => partner.id),
     concurrency,
     channel: channel?.status,
     channelReason: channel?.reason,
@@ -54,21 +56,35 @@ export function endpointView(
   health: Health,
   now: number,
 ): EndpointView {
-  const { id, url, messageTypes, profile, success, headers, rateLimitPerSecond, appKey, oldSecrets } = endpoint;
+  const { id, url, messageTypes, when, profile, signature, success, headers, rateLimitPerSecond, appKey } = endpoint;
   return {
     id,
     merchantId,
     url,
     messageTypes,
+    when,
     profile,
+    signature,
+    ...credentialsView(endpoint),
     success: success as EndpointView['success'],
     headers,
     rateLimitPerSecond,
     appKey,
     state: stateView(health, endpoint, now),
-    unknownMessageTypes: catalog.unknownTypes(messageTypes),
-    oldSecretsExpireAt: oldSecrets.filter(({ until }) => until > now).map(({ until }) => isoTime(until)),
+    unknownMessageTypes: catalog.unknownTypes(messageTypes, merchantId),
+    oldSecretsExpireAt: endpoint.oldSecrets.filter(({ until }) => until > now).map(({ until }) => isoTime(until)),
     ...versionedView(endpoint),
+  };
+}
+
+function credentialsView({ auth, tls }: DecryptedEndpoint): Pick<EndpointView, 'auth' | 'tls' | 'certificates'> {
+  const hidden = (part: string | undefined): null | undefined => (part === undefined ? undefined : null);
+  const summaries = (pem: string | undefined): CertificateView[] | undefined =>
+    pem === undefined ? undefined : readCertificates(pem).map(certificateView);
+  return {
+    auth: auth && (auth.type === 'basic' ? { ...auth, password: null } : { ...auth, clientSecret: null }),
+    tls: tls && { cert: hidden(tls.cert), key: hidden(tls.key), ca: hidden(tls.ca) },
+    certificates: tls && { cert: summaries(tls.cert)?.[0], ca: summaries(tls.ca) },
   };
 }
 

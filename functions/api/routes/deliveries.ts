@@ -12,21 +12,19 @@ import { DeliveryLog } from '../../../shared/aws/deliveries/delivery-log.ts';
 import { DeliveryStore, type StoredDelivery } from '../../../shared/aws/deliveries/delivery-store.ts';
 import { DeliveryUpdater } from '../../../shared/aws/deliveries/delivery-updater.ts';
 import { type Config, subscriptionOf, whyGone } from '../../../shared/domain/config/config.ts';
-import { idOf } from '../../../shared/domain/config/identity.ts';
-import { isAtMostOnce } from '../../../shared/domain/delivery/delivery.ts';
+import { isUnlinked, merchantIdsOf } from '../../../shared/domain/config/partners.ts';
 import { unpackPayload } from '../../../shared/domain/delivery/payload.ts';
-import { visibleReferences } from '../../../shared/domain/delivery/references.ts';
-import { isDiscarded, isFinished } from '../../../shared/domain/delivery/state.ts';
-import { isWithheld, reasonOf, standingOf, statusOf } from '../../../shared/domain/delivery/status.ts';
-import { isoTime } from '../../../shared/domain/time.ts';
-import { standardBody } from '../../../shared/protocol/standard.ts';
+import { UNLINKED } from '../../../shared/domain/delivery/state.ts';
+import { isWithheld, statusOf } from '../../../shared/domain/delivery/status.ts';
+import { profileOf } from '../../../shared/domain/webhook/profiles/profiles.ts';
+import { webhookMessage } from '../../../shared/domain/webhook/request.ts';
+import { attemptView, deliveryView } from '../delivery-view.ts';
 import { requireOwn } from '../http/dispatch.ts';
 import { listRoute, mapPage, withinBytes } from '../http/list-route.ts';
 import { ApiError, found } from '../http/problem.ts';
 import { ADMIN_OR_OWNER, type Route, route } from '../http/route.ts';
 import { endpointOf } from '../merchants/edit.ts';
 import type { Services } from '../services.ts';
-import { optionalTime } from '../times.ts';
 
 const PATH = '/v1/merchants/{merchantId}/deliveries';
 /** Bounds what is in memory. Where there are many attempts, a page is cut shorter still. */
@@ -47,8 +45,12 @@ export function deliveryRoutes(services: Services): Route[] {
     deliveryId: string;
   }): Promise<{ stored: StoredDelivery; config: Config }> {
     const config = await services.config(merchantId);
-    const stored = await new DeliveryStore(runtime).get(await services.logUid(merchantId, config), deliveryId);
-    return { stored: found(stored, 'delivery', deliveryId), config };
+    const merchantUid = await services.logUid(merchantId, config);
+    const stored = found(await new DeliveryStore(runtime).get(merchantUid, deliveryId), 'delivery', deliveryId);
+    return {
+      stored,
+      config: stored.delivery.storeUid ? await services.config(...merchantIdsOf(stored.delivery)) : config,
+    };
   }
 
   return [
@@ -104,15 +106,16 @@ export function deliveryRoutes(services: Services): Route[] {
         const { delivery, state } = stored;
         const subscription = subscriptionOf(config, delivery);
         const { source, data } = unpackPayload(stored.payload);
-        const isJddj = (state.attempts.at(-1) ?? subscription?.endpoint)?.profile === 'jddj';
-        const body = isJddj ? data : standardBody(delivery.messageType, delivery.eventTime, data);
+        const body = profileOf(state.attempts.at(-1) ?? subscription?.endpoint).contentOf(
+          webhookMessage(delivery, data),
+        );
         const content =
           caller.role === 'admin'
             ? { body, sourceData: source }
-            : isWithheld(state, subscription)
+            : isWithheld(state, isUnlinked(config, delivery) ? undefined : subscription)
               ? { withheld: true }
               : { body };
-        const attempts = state.attempts.map(({ profile, ...attempt }) => ({ ...attempt, at: isoTime(attempt.at) }));
+        const attempts = state.attempts.map((attempt) => ({ ...attemptView(delivery, attempt), reply: attempt.reply }));
         return { body: { ...view(stored, config, caller), attempts, ...(state.erasedAt === undefined && content) } };
       },
     }),
@@ -133,6 +136,9 @@ export function deliveryRoutes(services: Services): Route[] {
           const way = "An admin can replay its event, which goes to today's endpoints.";
           throw new ApiError(409, `This delivery cannot be sent again: ${whyGone(config, stored.delivery)}. ${way}`);
         }
+        if (isUnlinked(config, stored.delivery)) {
+          throw new ApiError(409, `This delivery cannot be sent again: ${UNLINKED.reason}.`);
+        }
         if (caller.role !== 'admin' && isWithheld(stored.state, subscription)) {
           throw new ApiError(
             403,
@@ -146,39 +152,4 @@ export function deliveryRoutes(services: Services): Route[] {
       },
     }),
   ];
-}
-
-function deliveryView(
-  { delivery, state }: DeliveryRecord,
-  config: Config,
-  now: number,
-  sentOnly: boolean,
-): DeliveryView {
-  const { id, eventId, messageType, endpointUid, merchantUid, topic, ruleVersion, corrects } = delivery;
-  const { phase, attempts, deliveredAt, updatedAt } = state;
-  const subscription = subscriptionOf(config, delivery);
-  const reason = reasonOf(delivery, state, subscription, now);
-  const references = sentOnly && isWithheld(state, subscription) ? [] : visibleReferences(delivery, sentOnly);
-  return {
-    id,
-    eventId,
-    messageType,
-    endpointId: idOf(endpointUid),
-    status: statusOf(standingOf(state), subscription),
-    attempts: attempts.map(({ at, reply, profile, ...attempt }) => ({ at: isoTime(at), ...attempt })),
-    merchantId: idOf(merchantUid),
-    topic,
-    ruleVersion,
-    references: references.length > 0 ? references : undefined,
-    reason,
-    nextAttemptAt: phase.is === 'delayed' && reason === undefined ? isoTime(phase.until) : undefined,
-    deliveredAt: optionalTime(deliveredAt),
-    replaying: (deliveredAt !== undefined && !isFinished(state)) || undefined,
-    discarded: isDiscarded(state) || undefined,
-    erasedAt: optionalTime(state.erasedAt),
-    atMostOnce: isAtMostOnce(delivery, isFinished(state) ? undefined : subscription?.type) || undefined,
-    corrects,
-    createdAt: isoTime(delivery.createdAt),
-    updatedAt: isoTime(updatedAt),
-  };
 }

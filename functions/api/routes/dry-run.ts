@@ -9,7 +9,7 @@ import { type EndpointRequest, MAX_ENDPOINTS } from '../../../shared/api/endpoin
 import { MAX_MERCHANT_BYTES } from '../../../shared/api/merchants.ts';
 import { dataKey } from '../../../shared/aws/encryption/data-key.ts';
 import { decryptEndpoints } from '../../../shared/aws/encryption/endpoint-secrets.ts';
-import type { DecryptedEndpoint } from '../../../shared/domain/config/merchant.ts';
+import type { DecryptedEndpoint } from '../../../shared/domain/config/endpoint.ts';
 import { exceedsBytes } from '../../../shared/domain/json/limits.ts';
 import { stringifyPlain } from '../../../shared/domain/json/plain.ts';
 import { changesOf } from '../changes.ts';

@@ -8,7 +8,7 @@ import {
 } from '../../../shared/api/endpoints.ts';
 import type { Changed } from '../../../shared/aws/documents.ts';
 import { dataKey } from '../../../shared/aws/encryption/data-key.ts';
-import type { DecryptedEndpoint, Endpoint } from '../../../shared/domain/config/merchant.ts';
+import type { DecryptedEndpoint, Endpoint } from '../../../shared/domain/config/endpoint.ts';
 import { reopened } from '../../../shared/domain/health/call-samples.ts';
 import { withoutEndpoints } from '../../../shared/domain/health/health.ts';
 import { changesOf } from '../changes.ts';
@@ -172,5 +172,5 @@ function endpointChanges({ before, after }: Changed<Endpoint>): Change[] {
   const [from, to] = [before, after].map(
     (each) => each && { ...each, oldSecrets: undefined, encryptedSecrets: undefined, origin: new URL(each.url).origin },
   );
-  return changesOf(from, to, ['url', 'secret', 'token', 'headers']);
+  return changesOf(from, to, ['url', 'secret', 'token', 'headers', 'auth', 'tls', 'when']);
 }

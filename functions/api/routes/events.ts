@@ -1,9 +1,10 @@
+import pMap from 'p-map';
 import { allEnded } from '../../../shared/all-ended.ts';
 import {
   discardResultSchema,
+  eventChoiceShape,
   eventDetailSchema,
   eventFilterShape,
-  eventTopicShape,
   loggedEventSchema,
   MAX_EVENTS_PAGE,
   replayResultSchema,
@@ -17,6 +18,7 @@ import {
   type EventPart,
   erasedAtOf,
   type LoggedEvent,
+  ownerOfEvent,
   type Sight,
   subjectOfPart,
 } from '../../../shared/aws/events/event-part.ts';
@@ -36,9 +38,13 @@ import { optionalTime } from '../times.ts';
 
 const PATH = '/v1/merchants/{merchantId}/events/{eventId}';
 
+const MAX_STORES_SHOWN = 200;
+const SEVERAL_STORES = 'several stores of this partner have an event with this id. Say which';
+
+type EventCall = Call<typeof PATH, { topic?: string; storeId?: string }>;
+
 interface Scope extends Sight {
   readonly merchantUid: string;
-  readonly config: Config;
 }
 
 export function eventRoutes(services: Services): Route[] {
@@ -48,23 +54,43 @@ export function eventRoutes(services: Services): Route[] {
   async function scopeOf(merchantId: string, caller: Caller): Promise<Scope> {
     const config = await services.config(merchantId);
     const merchantUid = await services.eventsUid(merchantId, config);
-    if (caller.role === 'admin') return { merchantUid, config };
+    if (caller.role === 'admin') return { merchantUid };
     // A merchant sees what was sent to it, and neither the platform's rules nor what they kept from it.
     const visible = (part: EventPart): boolean =>
-      part.outcome === 'routed' && !isWithheld(part.state, subscriptionOf(config, part.delivery));
-    return { merchantUid, config, visible, sentOnly: true };
+      part.outcome === 'routed' &&
+      part.delivery.merchantUid === merchantUid &&
+      !isWithheld(part.state, subscriptionOf(config, part.delivery));
+    return { merchantUid, visible, sentOnly: true };
+  }
+
+  /** With each merchant that has a delivery of these. */
+  function configFor(events: readonly LoggedEvent[], ...merchantIds: string[]): Promise<Config> {
+    const receivers = events
+      .flat()
+      .flatMap((part) => (part.outcome === 'routed' ? idOf(part.delivery.merchantUid) : []));
+    return services.config(...new Set([...receivers, ...merchantIds]));
   }
 
   async function load({
     params,
     query,
     caller,
-  }: Call<typeof PATH, { topic?: string }>): Promise<Scope & { events: LoggedEvent[] }> {
+  }: EventCall): Promise<Scope & { events: LoggedEvent[]; config: Config }> {
     const scope = await scopeOf(params.merchantId, caller);
-    const all = await log.get(scope.merchantUid, params.eventId, scope);
+    const partitions = await log.partitionsOf(scope.merchantUid, params.eventId, query.storeId);
+    if (partitions.length > MAX_STORES_SHOWN) throw fieldError(400, 'storeId', SEVERAL_STORES);
+    const all = (await pMap(partitions, (partition) => log.eventsIn(partition, scope), { concurrency: 16 })).flat();
     const events = all.filter(([first]) => query.topic === undefined || subjectOfPart(first).topic === query.topic);
     found(events[0], 'event', params.eventId);
-    return { ...scope, events };
+    const ownerIds = events.map((event) => idOf(ownerOfEvent(event)));
+    return { ...scope, events, config: await configFor(events, ...ownerIds) };
+  }
+
+  /** For a change, which must not reach another store's event that happens to have the same id. */
+  async function loadOfOneOwner(call: EventCall): ReturnType<typeof load> {
+    const loaded = await load(call);
+    if (new Set(loaded.events.map(ownerOfEvent)).size > 1) throw fieldError(400, 'storeId', SEVERAL_STORES);
+    return loaded;
   }
 
   return [
@@ -86,9 +112,7 @@ export function eventRoutes(services: Services): Route[] {
         const wanted = { ...query, ...scope, limit: Math.min(query.limit, MAX_EVENTS_PAGE) };
         const searched = query.q === undefined ? undefined : await searchEvents(runtime, { ...wanted, value: query.q });
         const page = searched ?? (await log.list(wanted));
-        const routed = page.items.flatMap(({ event }) => event.filter((part) => part.outcome === 'routed'));
-        const config =
-          scope?.config ?? (await services.config(...routed.map(({ delivery }) => idOf(delivery.merchantUid))));
+        const config = await configFor(page.items.map(({ event }) => event));
         return {
           ...mapPage(page, ({ event, listedAt }) => eventView(event, config, scope ?? {}, listedAt)),
           more: { progress: searched?.progress, searchedBackTo: optionalTime(searched?.searchedBackTo) },
@@ -101,7 +125,7 @@ export function eventRoutes(services: Services): Route[] {
       path: PATH,
       summary: 'Gives an event with its outcomes and, to admins, its data',
       roles: ADMIN_OR_OWNER,
-      query: eventTopicShape,
+      query: eventChoiceShape,
       response: eventDetailSchema,
       async handle(call) {
         const { events, ...scope } = await load(call);
@@ -121,11 +145,11 @@ export function eventRoutes(services: Services): Route[] {
       summary: "Takes an event through today's rules and endpoints. What was delivered is not sent again",
       roles: ADMIN,
       status: 202,
-      query: eventTopicShape,
+      query: eventChoiceShape,
       response: replayResultSchema,
       async handle(call) {
-        const { events, config } = await load(call);
-        const { merchantId } = call.params;
+        const { events, config } = await loadOfOneOwner(call);
+        const merchantId = idOf(ownerOfEvent(events[0] as LoggedEvent));
         if (!config.merchant(merchantId))
           throw new ApiError(409, `There is no merchant "${merchantId}" to send it to.`);
         if (events.flat().every(erasedAtOf))
@@ -142,10 +166,10 @@ export function eventRoutes(services: Services): Route[] {
       path: `${PATH}/discard`,
       summary: "Makes an event's unfinished deliveries dead. It can still be replayed",
       roles: ADMIN,
-      query: eventTopicShape,
+      query: eventChoiceShape,
       response: discardResultSchema,
       async handle(call) {
-        const { events, config } = await load(call);
+        const { events, config } = await loadOfOneOwner(call);
         const unfinished = events.flat().filter((part) => part.outcome === 'routed' && !isFinished(part.state));
         const stored = await new DeliveryStore(runtime).load(unfinished.map(({ key }) => key));
         const updater = new DeliveryUpdater(runtime, config);

@@ -4,6 +4,7 @@ import type { Caller } from '../../../shared/api/keys.ts';
 import { startErasure } from '../../../shared/aws/erasure/erase-request.ts';
 import { ErasureStore } from '../../../shared/aws/erasure/erasure-store.ts';
 import { actorOf } from '../../../shared/domain/config/actor.ts';
+import { isInAudience } from '../../../shared/domain/config/applied-rule.ts';
 import type { Job, JobRequest } from '../../../shared/domain/jobs/job.ts';
 import { isoTime } from '../../../shared/domain/time.ts';
 import { changesOf } from '../changes.ts';
@@ -38,7 +39,9 @@ export function jobRoutes(services: Services): Route[] {
       throw fieldError(400, 'merchantId', 'an eventId needs a merchantId, since merchants can share an id');
     }
     const config = await services.config(...(merchantId === undefined ? [] : [merchantId]));
-    if (messageType !== undefined && !config.catalog.type(messageType)) {
+    const type = config.catalog.type(messageType ?? '');
+    const isHidden = type && caller.merchantId !== undefined && !isInAudience(type, caller.merchantId);
+    if (messageType !== undefined && (!type || isHidden)) {
       throw fieldError(422, 'messageType', `there is no message type "${messageType}"`);
     }
     const merchant = merchantId === undefined ? undefined : config.merchant(merchantId);
@@ -142,7 +145,8 @@ export function jobRoutes(services: Services): Route[] {
       response: jobSchema,
       async handle({ params: { jobId }, caller }) {
         const { request, status } = await load(jobId, caller);
-        if (request.action === 'abandon') throw new ApiError(409, 'This job is part of a deletion, and has to finish.');
+        if (request.action === 'abandon')
+          throw new ApiError(409, 'This job is part of a deletion or an unlinking, and has to finish.');
         const body = jobView(found(await jobs.cancel(jobId), 'job', jobId), caller);
         if (request.action === 'erase' && body.status === 'cancelled') await new ErasureStore(runtime).remove(jobId);
         return { body, merchantId: body.filter.merchantId, changes: changesOf({ status }, { status: body.status }) };

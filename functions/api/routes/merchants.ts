@@ -8,11 +8,13 @@ import {
 import type { Changed } from '../../../shared/aws/documents.ts';
 import { dataKey } from '../../../shared/aws/encryption/data-key.ts';
 import type { Merchant } from '../../../shared/domain/config/merchant.ts';
+import { partnerIdsOf } from '../../../shared/domain/config/partners.ts';
 import { HEALTHY } from '../../../shared/domain/health/health.ts';
 import { changesOf } from '../changes.ts';
 import { listRoute, mapPage } from '../http/list-route.ts';
 import { found } from '../http/problem.ts';
 import { ADMIN, ADMIN_OR_OWNER, type Route, route } from '../http/route.ts';
+import { abandonUnlinked, partnerUids } from '../merchants/partners.ts';
 import { listedEndpoints, merchantView } from '../merchants/views.ts';
 import { requireRoomForRule } from '../rule-quota.ts';
 import type { Services } from '../services.ts';
@@ -20,7 +22,7 @@ import { nextVersion } from '../times.ts';
 
 const PATH = '/v1/merchants/{merchantId}';
 
-type MerchantSettings = Pick<Merchant, 'name' | 'tier' | 'phones' | 'concurrency'>;
+type MerchantSettings = Pick<Merchant, 'name' | 'tier' | 'phones' | 'partners' | 'concurrency'>;
 
 export function merchantRoutes(services: Services): Route[] {
   const { merchants, catalogs, health } = services;
@@ -43,13 +45,14 @@ export function merchantRoutes(services: Services): Route[] {
     }
     const changed = await merchants.update(merchantId, edit);
     if (becomesKey || changed.before?.tier === 'key') await services.reconcile();
+    await abandonUnlinked(services, changed);
     return changed;
   }
 
   async function view(merchantId: string, written?: Merchant): Promise<MerchantView> {
-    const config = await services.config(merchantId);
+    const config = await services.configWithPartners([merchantId, ...partnerIdsOf(written)]);
     const merchant = written ?? found(config.merchant(merchantId), 'merchant', merchantId);
-    return merchantView(merchant, config.catalog, config.health(merchantId), services.now());
+    return merchantView(merchant, config, config.health(merchantId), services.now());
   }
 
   return [
@@ -62,14 +65,17 @@ export function merchantRoutes(services: Services): Route[] {
       item: listedMerchantSchema,
       cursorAfter: ({ id }) => id,
       async list({ query }) {
-        const [page, { catalog }] = await Promise.all([merchants.list(query), services.config()]);
+        const partner = query.partner && (await merchants.get(query.partner));
+        if (query.partner && !partner) return { items: [] };
+        const page = await merchants.list({ ...query, partnerUid: partner ? partner.uid : undefined });
+        const config = await services.config(...new Set(page.items.flatMap(partnerIdsOf)));
         const healths = await health.getMany(page.items.map(({ id }) => id));
         const key = query.include && (await dataKey(services.runtime));
         const now = services.now();
         return mapPage(page, (merchant) => {
           const own = healths.get(merchant.id) ?? HEALTHY;
-          const endpoints = key && listedEndpoints(key, merchant, catalog, own, now);
-          return { ...merchantView(merchant, catalog, own, now), endpoints };
+          const endpoints = key && listedEndpoints(key, merchant, config.catalog, own, now);
+          return { ...merchantView(merchant, config, own, now), endpoints };
         });
       },
     }),
@@ -93,14 +99,15 @@ export function merchantRoutes(services: Services): Route[] {
       body: merchantInputSchema,
       response: merchantSchema,
       async handle({ params: { merchantId: id }, body, requireVersion }) {
+        const settings = settingsOf({ ...body, partners: await partnerUids(services, id, body.partners) });
         const { before, after } = await write(id, body.tier === 'key', async (current) => {
           requireVersion(current?.version);
-          if (current && changesOf(settingsOf(current), body).length === 0) return current;
+          if (current && changesOf(settingsOf(current), settings).length === 0) return current;
           const kept = current ?? { id, endpoints: [], pauses: [], pins: [], mutes: {} };
           const predecessor = current ? undefined : await merchants.tombstone(id);
-          return { ...kept, ...settingsOf(body), ...nextVersion(id, { current, predecessor }, services.now()) };
+          return { ...kept, ...settings, ...nextVersion(id, { current, predecessor }, services.now()) };
         });
-        return { body: await view(id, after), changes: changesOf(before && settingsOf(before), body) };
+        return { body: await view(id, after), changes: changesOf(auditedState(before), auditedState(after)) };
       },
     }),
     route({
@@ -120,12 +127,16 @@ export function merchantRoutes(services: Services): Route[] {
           services.keys.revokeAllOf(merchantId),
           health.update(merchantId, () => HEALTHY).then(() => services.control({ kind: 'health', merchantId })),
         ]);
-        return { changes: changesOf(before && settingsOf(before), undefined) };
+        return { changes: changesOf(auditedState(before), undefined) };
       },
     }),
   ];
 }
 
-function settingsOf({ name, tier, phones, concurrency }: MerchantSettings): MerchantSettings {
-  return { name, tier, phones, concurrency };
+function settingsOf({ name, tier, phones, partners, concurrency }: MerchantSettings): MerchantSettings {
+  return { name, tier, phones, partners, concurrency };
+}
+
+function auditedState(merchant: Merchant | undefined): object | undefined {
+  return merchant && { ...settingsOf(merchant), partners: merchant.partners && partnerIdsOf(merchant) };
 }

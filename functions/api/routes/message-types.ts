@@ -1,3 +1,4 @@
+import { exampleFaults } from '../../../shared/api/example-faults.ts';
 import {
   definitionSchema,
   type MessageTypeView,
@@ -8,16 +9,18 @@ import {
 } from '../../../shared/api/message-types.ts';
 import type { Changed } from '../../../shared/aws/documents.ts';
 import { actorOf } from '../../../shared/domain/config/actor.ts';
+import { ruleFor } from '../../../shared/domain/config/applied-rule.ts';
 import type { Catalog } from '../../../shared/domain/config/catalog.ts';
-import { deleted, type MessageType, revised } from '../../../shared/domain/config/message-type.ts';
+import { deleted, live, type MessageType, revised } from '../../../shared/domain/config/message-type.ts';
 import { isoTime, SECOND_MS } from '../../../shared/domain/time.ts';
 import { changesOf } from '../changes.ts';
 import { listRoute, mapPage, pageOf } from '../http/list-route.ts';
-import { ApiError, fieldError, found } from '../http/problem.ts';
+import { ApiError, fieldError, found, invalid } from '../http/problem.ts';
 import { ADMIN, ADMIN_OR_OWNER, type Answer, type Route, route } from '../http/route.ts';
 import { requireRoomForRule } from '../rule-quota.ts';
 import type { Services } from '../services.ts';
-import { optionalTime, versionedView } from '../times.ts';
+import { optionalTime } from '../times.ts';
+import { detailedTypeView, typeChanges, typeView } from '../type-view.ts';
 
 const PATH = '/v1/message-types/{name}';
 const KIND = 'message type';
@@ -29,18 +32,14 @@ export function messageTypeRoutes(services: Services): Route[] {
   const currentCatalog = async (): Promise<Catalog> => (await services.config()).catalog;
 
   /** A draining type can still be read. */
-  async function visible(name: string): Promise<{ type: MessageType; catalog: Catalog }> {
+  async function visible(name: string): Promise<MessageType> {
     const catalog = await currentCatalog();
     const type = catalog.type(name);
-    return { type: found(type && catalog.statusOf(type) && type, KIND, name), catalog };
+    return found(type && catalog.statusOf(type) && type, KIND, name);
   }
 
-  async function answer({ before, after }: Changed<MessageType>): Promise<Answer<MessageTypeView>> {
-    const [from, to] = [before, after].map(auditedState);
-    return {
-      body: typeView(after as MessageType, await currentCatalog()),
-      changes: changesOf(from, to, ['when', 'fields']),
-    };
+  async function answer(changed: Changed<MessageType>): Promise<Answer<MessageTypeView>> {
+    return { body: await detailedTypeView(services, changed.after as MessageType), changes: typeChanges(changed) };
   }
 
   async function reconciled(changed: Changed<MessageType>): Promise<Answer<MessageTypeView>> {
@@ -66,16 +65,15 @@ export function messageTypeRoutes(services: Services): Route[] {
     listRoute({
       id: 'listSubscribableTypes',
       path: '/v1/merchants/{merchantId}/message-types',
-      summary: 'Lists the names and descriptions of the types that an endpoint can subscribe to',
+      summary: 'Lists the types that a merchant may take, each with its description, example and schema',
       roles: ADMIN_OR_OWNER,
       item: typeSummarySchema,
-      async list({ query }) {
-        const page = pageOf((await currentCatalog()).content.types.filter(live), nameOf, query);
-        return mapPage(page, ({ name, definition, pausedAt }) => ({
-          name,
-          description: definition.description,
-          pausedAt: optionalTime(pausedAt),
-        }));
+      cursorAfter: ({ name }) => name,
+      async list({ params: { merchantId }, query }) {
+        return mapPage(pageOf((await currentCatalog()).typesFor(merchantId), nameOf, query), (type) => {
+          const { description, example, schema } = ruleFor(type, merchantId).definition;
+          return { name: type.name, description, example, schema, pausedAt: optionalTime(type.pausedAt) };
+        });
       },
     }),
     route({
@@ -86,10 +84,7 @@ export function messageTypeRoutes(services: Services): Route[] {
       roles: ADMIN,
       versioned: true,
       response: messageTypeSchema,
-      async handle({ params }) {
-        const { type, catalog } = await visible(params.name);
-        return { body: typeView(type, catalog) };
-      },
+      handle: async ({ params }) => ({ body: await detailedTypeView(services, await visible(params.name)) }),
     }),
     route({
       id: 'putMessageType',
@@ -101,11 +96,15 @@ export function messageTypeRoutes(services: Services): Route[] {
       body: definitionSchema,
       response: messageTypeSchema,
       async handle({ params: { name }, body, requireVersion, caller }) {
+        const faults = exampleFaults(body);
+        if (faults.length > 0) throw invalid(faults);
         await requireRoomForRule(services, 'type', name, body.topic);
         const changed = await catalogs.updateType(name, (current) => {
           requireVersion(live(current)?.version);
-          const isSame = changesOf(live(current)?.definition, body).length === 0;
-          return isSame ? current : revised(name, current, body, services.now(), { by: actorOf(caller) });
+          if (changesOf(live(current)?.definition, body).length === 0) return current;
+          // To save the rollout's own definition is to promote it.
+          if (changesOf(current?.rollout?.definition, body).length > 0) requireNoRollout(current);
+          return revised(name, current, body, services.now(), { by: actorOf(caller) });
         });
         return reconciled(changed);
       },
@@ -141,7 +140,7 @@ export function messageTypeRoutes(services: Services): Route[] {
       item: typeVersionSchema,
       cursorAfter: ({ version }) => String(version),
       async list({ params, query: { limit, cursor } }) {
-        const page = await catalogs.versions((await visible(params.name)).type, limit, Number(cursor) || undefined);
+        const page = await catalogs.versions(await visible(params.name), limit, Number(cursor) || undefined);
         return mapPage(page, ({ version, at, by, rolledBackTo, definition }) => ({
           version,
           at: isoTime(at),
@@ -161,12 +160,13 @@ export function messageTypeRoutes(services: Services): Route[] {
       body: rollbackSchema,
       response: messageTypeSchema,
       async handle({ params: { name }, body: { version }, requireVersion, caller }) {
-        const { type } = await visible(name);
+        const type = await visible(name);
         const earlier = await catalogs.version(type, version);
         if (!earlier) throw fieldError(422, 'version', `there is no version ${version}; the latest is ${type.version}`);
         await requireRoomForRule(services, 'type', name, earlier.definition.topic);
         const changed = await catalogs.updateType(name, (current) => {
           requireVersion(found(live(current), KIND, name).version);
+          requireNoRollout(current);
           return revised(name, current, earlier.definition, services.now(), {
             by: actorOf(caller),
             rolledBackTo: version,
@@ -197,36 +197,22 @@ export function messageTypeRoutes(services: Services): Route[] {
       summary: 'Releases the messages that were held for every merchant',
       roles: ADMIN,
       async handle({ params: { name } }) {
-        const { before, after } = await catalogs.updateType(name, (current) => {
+        const changed = await catalogs.updateType(name, (current) => {
           const type = found(live(current), KIND, name);
           return type.pausedAt === undefined ? type : { ...type, pausedAt: undefined, resumedAt: services.now() };
         });
         await Promise.all(SWEEP_DELAYS_MS.map((delayMs) => services.control({ kind: 'sweep' }, delayMs)));
-        return { changes: changesOf(auditedState(before), auditedState(after)) };
+        return { changes: typeChanges(changed) };
       },
     }),
   ];
-}
-
-function live(type: MessageType | undefined): MessageType | undefined {
-  return type?.deletedAt === undefined ? type : undefined;
 }
 
 function nameOf({ name }: MessageType): string {
   return name;
 }
 
-/** The version stands for the rule, which the type's history holds in full. */
-function auditedState(type: MessageType | undefined): object | undefined {
-  return type && live(type) && { ...type.definition, ruleVersion: type.version, paused: type.pausedAt !== undefined };
-}
-
-function typeView(type: MessageType, catalog: Catalog): MessageTypeView {
-  return {
-    name: type.name,
-    ...(catalog.statusOf(type) ?? { status: 'draining' }),
-    ...type.definition,
-    pausedAt: optionalTime(type.pausedAt),
-    ...versionedView(type),
-  };
+/** Promoting it would undo the change, unseen. */
+function requireNoRollout(type: MessageType | undefined): void {
+  if (type?.rollout) throw new ApiError(409, 'The type has a rollout. Promote it or end it first.');
 }

@@ -12,7 +12,7 @@ import type { Runtime } from '../../../shared/aws/runtime.ts';
 import type { Key } from '../../../shared/aws/table.ts';
 import { chunks } from '../../../shared/chunks.ts';
 import { type Config, type Subscription, subscriptionOf, whyGone } from '../../../shared/domain/config/config.ts';
-import { idOf } from '../../../shared/domain/config/identity.ts';
+import { isUnlinked, merchantIdsOf } from '../../../shared/domain/config/partners.ts';
 import { isAtMostOnce } from '../../../shared/domain/delivery/delivery.ts';
 import {
   DISCARDED,
@@ -20,6 +20,7 @@ import {
   isFinished,
   mayHaveArrived,
   type Stop,
+  UNLINKED,
 } from '../../../shared/domain/delivery/state.ts';
 import { hasStatus, isWithheld } from '../../../shared/domain/delivery/status.ts';
 import { type Job, SKIP_REASONS, type SkipReason } from '../../../shared/domain/jobs/job.ts';
@@ -51,7 +52,7 @@ export async function deliveriesPage(
   const asOf = runtime.clock.now();
   for (const group of chunks(keys, { count: LOAD_AT_ONCE })) {
     const stored = await new DeliveryStore(runtime).load(group);
-    const merchantIds = stored.map(({ delivery }) => idOf(delivery.merchantUid));
+    const merchantIds = stored.flatMap(({ delivery }) => merchantIdsOf(delivery));
     const config = await reader.read({ merchantIds, asOf, withHealth: true });
     const updater = new DeliveryUpdater(runtime, config);
     const ofGroup = await allEnded(stored.map((each) => act(updater, config, request, each)));
@@ -79,8 +80,10 @@ async function act(
   if (delivery.createdAt < publishedSince || delivery.createdAt > publishedUntil) return 'unmatched';
   const subscription = subscriptionOf(config, delivery);
   const matches = request.status === undefined || hasStatus(request.status, state, subscription);
+  const unlinked = isUnlinked(config, delivery);
+  if (unlinked && matches && (request.action === 'reconvert' || request.action === 'recover')) return 'unlinked';
   if (request.action === 'reconvert') {
-    if (await reconvert(updater, request, stored, subscription, matches)) return 'processed';
+    if (!unlinked && (await reconvert(updater, request, stored, subscription, matches))) return 'processed';
     return matches ? (whyNotSentAgain(request, stored, subscription) ?? 'unchanged') : 'unmatched';
   }
   if (!matches) return 'unmatched';
@@ -92,10 +95,10 @@ async function act(
     return reason ?? 'processed';
   }
 
-  if (isFinished(state) || (request.action === 'abandon' && subscription)) return 'moved-on';
+  if (isFinished(state) || (request.action === 'abandon' && subscription && !unlinked)) return 'moved-on';
   if (request.dryRun) return 'processed';
-  const stop: Stop =
-    request.action === 'discard' ? DISCARDED : { reason: whyGone(config, delivery), cause: 'unsubscribed' };
+  const gone: Stop = subscription ? UNLINKED : { reason: whyGone(config, delivery), cause: 'unsubscribed' };
+  const stop = request.action === 'discard' ? DISCARDED : gone;
   return (await updater.apply(stored, { kind: 'stop', stop })).change === 'none' ? 'moved-on' : 'processed';
 }
 

@@ -64,7 +64,7 @@ async function findPage(
     : searchEvents(runtime, { ...query, value }));
   const found = page.items
     .filter(({ event }) => event.some((part) => erasedAtOf(part) === undefined))
-    .map(({ event: [first] }) => ({ partition: first.key.pk, topic: subjectOfPart(first).topic }));
+    .map(({ event: [first], partition }) => ({ partition, topic: subjectOfPart(first).topic }));
   const skipReasons = { erased: page.items.length - found.length };
   const byTime = Math.min((until - (page.items.at(-1)?.listedAt ?? until)) / retention.deadMs, 1);
   const searched = page.cursor === undefined ? 1 : 'progress' in page ? (page.progress as number) : byTime;

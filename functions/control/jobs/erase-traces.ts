@@ -41,7 +41,8 @@ export const TRACE_ERASERS: readonly TraceEraser[] = [
 async function eraseUnfiled(step: Step, kind: FailedEventKind): Promise<string | undefined> {
   const { runtime, request, cursor } = step;
   const store = new FailedEventStore(runtime);
-  const merchantId = request.merchantUid && idOf(request.merchantUid);
+  // A dead-lettered delivery to a partner is filed under its store, and an erasure within either can cover it.
+  const merchantId = kind === 'rejection' ? request.merchantUid && idOf(request.merchantUid) : undefined;
   const page = await store.unfiled({ kind, merchantId, limit: PAGE, cursor });
   const eraseIfCovered = async (id: string): Promise<void> => {
     const stored = await store.get(id);

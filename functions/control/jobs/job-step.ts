@@ -6,6 +6,7 @@ import { addOutcomes, noOutcomes } from '../../../shared/domain/events/outcome.t
 import { type Job, type JobAction, MAX_FOLLOWED, SKIP_REASONS } from '../../../shared/domain/jobs/job.ts';
 import { CONTROL_TIMEOUT_SECONDS } from '../../../shared/domain/queues/lanes.ts';
 import { MINUTE_MS, SECOND_MS } from '../../../shared/domain/time.ts';
+import { broadcastPage } from './broadcast-page.ts';
 import { deliveriesPage } from './deliveries-page.ts';
 import { erasePage } from './erase-page.ts';
 import { failedEventsPage, unsentEventsPage } from './events-page.ts';
@@ -17,6 +18,7 @@ const PAGE_OF: Readonly<Record<JobAction, typeof failedEventsPage>> = {
   reconvert: deliveriesPage,
   abandon: deliveriesPage,
   erase: erasePage,
+  broadcast: broadcastPage,
   'replay-unsent': unsentEventsPage,
   'replay-rejections': failedEventsPage,
   'dismiss-rejections': failedEventsPage,

@@ -1,12 +1,15 @@
+import { type RuleOrigin, revisionOf } from '../../domain/config/applied-rule.ts';
 import { type DeliveryContent, deliveryId } from '../../domain/delivery/delivery.ts';
 import type { DeliveryReferences } from '../../domain/delivery/references.ts';
 import type { KnownDelivery, StoredDelivery } from './delivery-store.ts';
 import type { DeliveryUpdater } from './delivery-updater.ts';
 
-interface Correction extends DeliveryReferences {
-  readonly ruleVersion: number;
-  readonly payload: Uint8Array;
-  readonly unlessCalled: boolean;
+/** All that a delivery has from the rule that made it. */
+export type Shape = RuleOrigin & DeliveryReferences & Pick<DeliveryContent, 'payload'>;
+
+export function shapeOf({ delivery, payload }: DeliveryContent): Shape {
+  const { ruleVersion, ruleRevision, rolloutId, references, unsentReferences } = delivery;
+  return { ruleVersion, ruleRevision, rolloutId, references, unsentReferences, payload };
 }
 
 /** Of an event's deliveries, the one for this type and endpoint that the latest rule made. */
@@ -16,12 +19,12 @@ export function latestLike(
 ): StoredDelivery | undefined {
   return ofEvent
     .filter((other) => deliveryId(other.delivery) === deliveryId(delivery))
-    .sort((a, b) => a.delivery.ruleVersion - b.delivery.ruleVersion)
+    .sort((a, b) => revisionOf(a.delivery) - revisionOf(b.delivery))
     .at(-1);
 }
 
 /**
- * Sends what a later rule makes of the same event, under an id that depends on that rule's version. So a receiver does
+ * Sends what a later rule makes of the same event, under an id that depends on that rule's revision. So a receiver does
  * not take it for a duplicate, and a second run does not send it twice.
  *
  * The correction starts before the original is stopped, so a caller that dies in between loses nothing. With
@@ -31,19 +34,13 @@ export function latestLike(
 export async function correct(
   updater: DeliveryUpdater,
   original: StoredDelivery,
-  { ruleVersion, payload, references, unsentReferences, unlessCalled }: Correction,
+  { payload, ...made }: Shape,
+  unlessCalled = false,
 ): Promise<boolean> {
-  const wanted = deliveryId(original.delivery, ruleVersion);
+  const wanted = deliveryId(original.delivery, revisionOf(made));
   const id = unlessCalled ? await replace(updater, original, wanted, true) : (replacementOf(original) ?? wanted);
   if (id === undefined) return false;
-  const delivery = {
-    ...original.delivery,
-    id,
-    ruleVersion,
-    references,
-    unsentReferences,
-    corrects: original.delivery.id,
-  };
+  const delivery = { ...original.delivery, ...made, id, corrects: original.delivery.id };
   await updater.apply({ delivery, payload }, { kind: 'start' });
   if (!unlessCalled) await replace(updater, original, id);
   return true;

@@ -54,6 +54,10 @@ export function placeIn(
   return [partition, `${merchantUid}#${sortableTime(time)}#${tail}`];
 }
 
+export function tailOf(deliveryId: string): string {
+  return deliveryId.slice(-12);
+}
+
 export function shardOf(tail: string): number {
   return Number.parseInt(tail.slice(-2), 16) % SHARD_COUNT;
 }
@@ -88,9 +92,9 @@ export function recordAttributes(
   { delivery, state }: DeliveryRecord,
   retention: Retention,
 ): Record<string, unknown> & { ttl?: number } {
-  const { id, merchantUid, endpointUid, messageType, createdAt } = delivery;
+  const { id, merchantUid, storeUid, endpointUid, messageType, createdAt } = delivery;
   const { phase, progress, overdueAt, updatedAt } = state;
-  const tail = id.slice(-12);
+  const tail = tailOf(id);
   const [listPk, listSk] = placeIn('all', merchantUid, createdAt, tail);
   const common = {
     doc: JSON.stringify({ ...delivery, id: undefined }),
@@ -98,6 +102,7 @@ export function recordAttributes(
     status: standingOf(state),
     messageType,
     endpointId: endpointUid,
+    label: storeUid && idOf(storeUid),
     listPk,
     listSk,
   };
@@ -121,7 +126,7 @@ export function recordAttributes(
 }
 
 /** All but the payload. */
-export const RECORD_ATTRIBUTES = [...new Set(['doc', 'state', 'status', 'listSk', ...ATTRIBUTES_V1])];
+export const RECORD_ATTRIBUTES = [...new Set(['doc', 'state', 'status', 'label', 'listSk', ...ATTRIBUTES_V1])];
 
 /** Undefined for an item that is only a claim so far. */
 export function recordOf(item: Item): DeliveryRecord | undefined {

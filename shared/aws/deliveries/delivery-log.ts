@@ -17,12 +17,15 @@ import {
   SETS,
   timeRange,
 } from './delivery-item.ts';
+import { partnerDeliveryKeys } from './partner-links.ts';
 
 export interface DeliveryFilter {
   readonly set: 'all' | 'unfinished' | 'dead';
   readonly messageType?: string | undefined;
   readonly endpointId?: string | undefined;
   readonly endpointUid?: string | undefined;
+  /** Only what a partner gets for this store. */
+  readonly storeId?: string | undefined;
   /** Only together with a merchant. */
   readonly eventId?: string | undefined;
   /** When it died for the set `dead`, and otherwise when it was published. Both ends are included. */
@@ -179,8 +182,13 @@ export class DeliveryLog {
   async #allOfEvent(merchantUid: string, eventId: string, filter: DeliveryFilter): Promise<Item[]> {
     const { set, since = 0, until = Infinity } = filter;
     const partition = eventPartition(merchantUid, eventPrefix(merchantUid, eventId));
-    const all = await this.#table.all({ partition, ...DELIVERY_KEYS, only: RECORD_ATTRIBUTES });
-    return all.filter((item) => {
+    const [own, ofStores] = await Promise.all([
+      this.#table.all({ partition, ...DELIVERY_KEYS, only: RECORD_ATTRIBUTES }),
+      partnerDeliveryKeys(this.#table, merchantUid, { ...filter, eventId }).then((keys) =>
+        this.#table.getMany(keys, RECORD_ATTRIBUTES),
+      ),
+    ]);
+    return [...own, ...ofStores].filter((item) => {
       const record = recordOf(item);
       if (!record || !fits(item, filter) || (set !== 'all' && standingOf(item) !== set)) return false;
       const time = set === 'dead' ? record.state.updatedAt : record.delivery.createdAt;
@@ -204,11 +212,12 @@ function standingOf({ status }: Item): Standing {
   return status === 'delivered' || status === 'dead' ? status : 'unfinished';
 }
 
-function fits(item: Item, { messageType, endpointId, endpointUid }: DeliveryFilter): boolean {
+function fits(item: Item, { messageType, endpointId, endpointUid, storeId }: DeliveryFilter): boolean {
   const uid = item.endpointId as string;
   return (
     (messageType ?? item.messageType) === item.messageType &&
     (endpointId ?? idOf(uid)) === idOf(uid) &&
-    (endpointUid ?? uid) === uid
+    (endpointUid ?? uid) === uid &&
+    (storeId ?? item.label) === item.label
   );
 }

@@ -1,5 +1,5 @@
 import { allEnded } from '../../all-ended.ts';
-import { type DeliveryContent, eventPrefix } from '../../domain/delivery/delivery.ts';
+import { type Delivery, type DeliveryContent, eventOwnerUid, eventPrefix } from '../../domain/delivery/delivery.ts';
 import type { DeliveryState } from '../../domain/delivery/state.ts';
 import { loadBlob } from '../blobs.ts';
 import type { Runtime } from '../runtime.ts';
@@ -37,9 +37,9 @@ export class DeliveryStore {
     return this.#stored(await this.#table.getMany(keys));
   }
 
-  /** The deliveries of one event id, of any topic. */
-  async ofEvent(merchantUid: string, eventId: string): Promise<StoredDelivery[]> {
-    const partition = eventPartition(merchantUid, eventPrefix(merchantUid, eventId));
+  /** One receiver's deliveries of one event id, of any topic. */
+  async ofEvent(of: Pick<Delivery, 'merchantUid' | 'storeUid' | 'eventId'>): Promise<StoredDelivery[]> {
+    const partition = eventPartition(of.merchantUid, eventPrefix(eventOwnerUid(of), of.eventId));
     return this.#stored(await this.#table.all({ partition, ...DELIVERY_KEYS }));
   }
 

@@ -11,6 +11,7 @@ import { type Condition, type Item, type Key, Table } from '../table.ts';
 import { ttlAt } from '../table-schema.ts';
 import { recordAttributes, recordOf } from './delivery-item.ts';
 import { type KnownDelivery, keyOf, type StoredDelivery } from './delivery-store.ts';
+import { partnerLinks } from './partner-links.ts';
 
 /**
  * A first claim is left behind if its worker dies and the event is then routed elsewhere. It outlasts its message's 14
@@ -18,7 +19,7 @@ import { type KnownDelivery, keyOf, type StoredDelivery } from './delivery-store
  */
 const CLAIM_RETENTION_MS = 60 * DAY_MS;
 
-/** Writes a delivery's item, with its payload's parts and its references. It decides nothing: `transition` does. */
+/** Writes a delivery's item, with its payload's parts and the items that lead to it. It decides nothing: `transition` does. */
 export class DeliveryWriter {
   readonly #table: Table;
 
@@ -46,24 +47,23 @@ export class DeliveryWriter {
     }
     const { delivery, payload, state: before } = known;
     const keepsItsExpiry = before && !isFirstClaim(before) && !isFinished(before) && !isFinished(state);
-    if (!keepsItsExpiry) await this.#table.putMany(this.referencesOf({ ...known, state }));
+    if (!keepsItsExpiry) await this.#table.putMany(this.pointersTo({ ...known, state }));
     return { delivery, payload, state, revision: item.rev as string, blobId: item.blobId as string | undefined };
   }
 
   /** What to write for a state that needs no condition. */
   async itemsOf(read: KnownDelivery, state: DeliveryState): Promise<Item[]> {
     const known = withoutErased(read, state);
-    return [await this.#itemOf(known, state), ...this.referencesOf({ ...known, state })];
+    return [await this.#itemOf(known, state), ...this.pointersTo({ ...known, state })];
   }
 
-  /** The index entries that its record should have. */
-  referencesOf(known: KnownDelivery): Item[] {
+  /** The items that should lead to its record: its references and, for a partner's, its links. */
+  pointersTo(known: KnownDelivery): Item[] {
     const { delivery, state } = known;
-    if (!delivery.references || !state || isFirstClaim(state)) return [];
-    return referenceItems(
-      { ...keyOf(known), ...recordAttributes({ delivery, state }, this.retention) },
-      delivery.references,
-    );
+    if (!(delivery.references || delivery.storeUid) || !state || isFirstClaim(state)) return [];
+    const record = { ...keyOf(known), ...recordAttributes({ delivery, state }, this.retention) };
+    const links = partnerLinks(delivery, record.ttl);
+    return [...referenceItems(record, delivery.references, links[0]?.pk), ...links];
   }
 
   async #itemOf(known: KnownDelivery, state: DeliveryState): Promise<Item> {

@@ -1,13 +1,14 @@
 import type { Subscription } from '../../domain/config/config.ts';
-import type { DecryptedEndpoint, Endpoint, EndpointSecrets, Merchant } from '../../domain/config/merchant.ts';
+import type { DecryptedEndpoint, Endpoint, EndpointSecrets } from '../../domain/config/endpoint.ts';
+import type { Merchant } from '../../domain/config/merchant.ts';
 import { type DataKey, dataKey, type KmsRuntime } from './data-key.ts';
 
 type Owner = Pick<Merchant, 'uid'>;
 
 /** As it is stored. */
 export function encryptEndpoint(key: DataKey, merchant: Owner, endpoint: DecryptedEndpoint): Endpoint {
-  const { secret, oldSecrets, token, headers, ...rest } = endpoint;
-  const secrets: EndpointSecrets = { secret, oldSecrets, token, headers };
+  const { secret, oldSecrets, token, headers, auth, tls, ...rest } = endpoint;
+  const secrets: EndpointSecrets = { secret, oldSecrets, token, headers, auth, tls };
   return { ...rest, encryptedSecrets: key.encrypt(JSON.stringify(secrets), ownerOf(merchant, endpoint)) };
 }
 

@@ -8,6 +8,7 @@ import type { Erasure } from '../../domain/events/erasure.ts';
 import { partKeys } from '../blobs.ts';
 import { deliveryKey, recordOf } from '../deliveries/delivery-item.ts';
 import { DeliveryWriter } from '../deliveries/delivery-writer.ts';
+import { followLinks } from '../deliveries/partner-links.ts';
 import { ContentionError } from '../documents.ts';
 import { type EventPart, partOf, publishedAtOf, subjectOfPart } from '../events/event-part.ts';
 import { FailedEventStore } from '../events/failed-event-store.ts';
@@ -49,7 +50,7 @@ export class Eraser {
     const isWanted = (part: EventPart): boolean =>
       subjectOfPart(part).topic === topic && publishedAtOf(part) >= since && publishedAtOf(part) <= until;
     for await (const items of this.#table.pages({ partition }, PARTS_AT_ONCE)) {
-      const erased = items.map(async (item) => {
+      const erased = (await followLinks(this.#table, items)).map(async (item) => {
         const part = partOf(item);
         if (!part || !isWanted(part)) return;
         if (part.outcome === 'routed') return this.eraseDelivery(part.delivery, item);

@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { idOf } from '../../domain/config/identity.ts';
 import { eventPrefix } from '../../domain/delivery/delivery.ts';
 import { type Payload, unpackPayload } from '../../domain/delivery/payload.ts';
 import { compactData, isSameData } from '../../domain/events/event-data.ts';
@@ -6,6 +7,7 @@ import type { Outcome, Undelivered } from '../../domain/events/outcome.ts';
 import { dataOfBody } from '../../domain/queues/lane-message.ts';
 import { loadBlob, MissingPartError } from '../blobs.ts';
 import { eventPartition, partitionsOf, RECORD_ATTRIBUTES, timeRange } from '../deliveries/delivery-item.ts';
+import { followLinks, LINK_ATTRIBUTE, partnerDeliveryKeys } from '../deliveries/partner-links.ts';
 import type { Runtime } from '../runtime.ts';
 import { listShards, type Page } from '../sharded-list.ts';
 import { type Item, type Key, Table } from '../table.ts';
@@ -15,6 +17,7 @@ import {
   erasedAtOf,
   fitsFilter,
   type LoggedEvent,
+  outcomeOfEntry,
   partOf,
   publishedAtOf,
   referencesOfPart,
@@ -40,6 +43,8 @@ export interface EventQuery extends OutcomeQuery, Sight {
 export interface ListedEvent {
   readonly event: LoggedEvent;
   readonly listedAt: number;
+  /** Where it was read: in its merchant's log, or in a partner's. */
+  readonly partition: string;
 }
 
 /** An index's word that some part of an event is at this place in a list. */
@@ -52,6 +57,7 @@ interface Entry extends Pick<Key, 'pk'> {
 /** Above 20 endpoints for each of 20 types. It bounds the read of an id that a producer uses again and again. */
 const MAX_PARTS = 500;
 const MAX_ROUNDS = 5;
+const PART_ATTRIBUTES = [...RECORD_ATTRIBUTES, 'openSk', LINK_ATTRIBUTE];
 const READ_AT_ONCE = { concurrency: 16 };
 
 /** Reads events with all that became of them. */
@@ -62,9 +68,12 @@ export class EventLog {
     this.#table = new Table(runtime);
   }
 
-  /** One event for each topic under which the merchant has this id. */
-  get(merchantUid: string, eventId: string, sight: Sight): Promise<LoggedEvent[]> {
-    return this.eventsIn(eventPartition(merchantUid, eventPrefix(merchantUid, eventId)), sight);
+  /** Where a merchant's log can have this event id: as its own event and as its stores', or only as that of `storeId`. */
+  async partitionsOf(merchantUid: string, eventId: string, storeId?: string): Promise<string[]> {
+    const own = eventPartition(merchantUid, eventPrefix(merchantUid, eventId));
+    if (storeId === idOf(merchantUid)) return [own];
+    const ofStores = (await partnerDeliveryKeys(this.#table, merchantUid, { eventId, storeId })).map(({ pk }) => pk);
+    return [...new Set(storeId === undefined ? [own, ...ofStores] : ofStores)];
   }
 
   /** The event's data as JSON text, from its first part that has it. */
@@ -108,7 +117,7 @@ export class EventLog {
         if (items.length >= limit) return { items, cursor };
         for (const event of events.get(entry.pk) ?? []) {
           const isFirst = event.find(fits)?.position.startsWith(entry.position);
-          if (isFirst) items.push({ event, listedAt: publishedAtOf(entry) });
+          if (isFirst) items.push({ event, listedAt: publishedAtOf(entry), partition: entry.pk });
         }
         cursor = entry.cursor;
       }
@@ -140,7 +149,8 @@ export class EventLog {
     let page: Page<Item>;
     if (outcome !== undefined && outcome !== 'routed') page = await this.outcomes([outcome], query);
     else if (merchantUid !== undefined) {
-      page = await this.#ofMerchant(merchantUid, outcome ? ['all'] : ['all', 'outcomes'], undefined, query);
+      const sets = query.sentOnly ? (['all'] as const) : (['all', 'outcomes'] as const);
+      page = await this.#ofMerchant(merchantUid, sets, outcome && [outcome], query);
     } else {
       const { items, cursor } = await readTimeline(this.#table, query);
       return {
@@ -159,6 +169,8 @@ export class EventLog {
   async #ofReference(reference: string, query: OutcomeQuery): Promise<Page<Entry>> {
     const { merchantUid, since = 0, until = Infinity, limit } = query;
     const own = merchantUid === undefined ? '' : eventPartition(merchantUid, '');
+    const partitionOf = ({ storePartition, eventPartition: filedIn }: Item): string | undefined =>
+      ([storePartition, filedIn] as (string | undefined)[]).find((partition) => partition?.startsWith(own));
     const { items, cursor } = await listShards(this.#table, {
       partitions: [referencePartition(reference)],
       from: sortableTime(since),
@@ -166,10 +178,10 @@ export class EventLog {
       descending: true,
       limit,
       cursor: query.cursor,
-      keep: (item) => (item.eventPartition as string).startsWith(own),
+      keep: (item) => partitionOf(item) !== undefined,
     });
     return {
-      items: items.map(({ eventPartition: pk, sk }) => ({ pk: pk as string, cursor: sk, position: sk })),
+      items: items.map((item) => ({ pk: partitionOf(item) as string, cursor: item.sk, position: item.sk })),
       cursor,
     };
   }
@@ -189,18 +201,18 @@ export class EventLog {
       limit,
       cursor,
       keep: (item) =>
-        (messageType ?? item.messageType) === item.messageType && (outcomes?.includes(item.status as string) ?? true),
+        (messageType ?? item.messageType) === item.messageType && (outcomes?.includes(outcomeOfEntry(item)) ?? true),
     });
   }
 
   /** One event for each topic. `known` is a part that must be among them, however many the partition has. */
   async eventsIn(partition: string, { visible = () => true }: Sight, known?: EventPart): Promise<LoggedEvent[]> {
     const items: Item[] = [];
-    for await (const page of this.#table.pages({ partition, only: [...RECORD_ATTRIBUTES, 'openSk'] }, MAX_PARTS)) {
+    for await (const page of this.#table.pages({ partition, only: PART_ATTRIBUTES }, MAX_PARTS)) {
       if (items.push(...page) >= MAX_PARTS) break;
     }
-    const parts = items.flatMap((item) => partOf(item) ?? []);
-    if (known && items.length >= MAX_PARTS && !items.some(({ sk }) => sk === known.key.sk)) parts.push(known);
+    const parts = (await followLinks(this.#table, items, PART_ATTRIBUTES)).flatMap((item) => partOf(item) ?? []);
+    if (known && items.length >= MAX_PARTS && !parts.some(({ key }) => key.sk === known.key.sk)) parts.push(known);
     const byTopic = new Map<string | undefined, LoggedEvent>();
     for (const part of parts.sort((a, b) => (a.position < b.position ? -1 : 1))) {
       const { topic } = subjectOfPart(part);

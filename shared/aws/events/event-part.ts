@@ -1,5 +1,6 @@
+import { eventOwnerUid } from '../../domain/delivery/delivery.ts';
 import { visibleReferences } from '../../domain/delivery/references.ts';
-import type { Outcome } from '../../domain/events/outcome.ts';
+import { OUTCOMES, type Outcome } from '../../domain/events/outcome.ts';
 import { type DeliveryRecord, recordOf } from '../deliveries/delivery-item.ts';
 import { documentOf } from '../documents.ts';
 import type { Item, Key } from '../table.ts';
@@ -12,7 +13,7 @@ export type EventPart = { readonly key: Key; readonly position: string } & (
   | OutcomeRecord
 );
 
-/** All parts that share a merchant, a topic and an event id, oldest first. */
+/** All parts that share a merchant, a topic and an event id, oldest first. A store's include its partners' deliveries. */
 export type LoggedEvent = readonly [EventPart, ...EventPart[]];
 
 /** What a caller may see. By default that is everything. */
@@ -30,10 +31,20 @@ export function partOf(item: Item): EventPart | undefined {
   return record ? { ...place, outcome: 'routed', ...record } : { ...place, ...documentOf<OutcomeRecord>(item) };
 }
 
+/** From an index entry, whose `status` is an outcome or else a delivery's standing. */
+export function outcomeOfEntry({ status }: Item): Outcome {
+  return OUTCOMES.find((outcome) => outcome === status) ?? 'routed';
+}
+
 export function subjectOfPart(
   part: EventPart,
 ): Pick<OutcomeRecord, 'merchantUid' | 'eventId' | 'topic' | 'messageType' | 'references'> {
   return part.outcome === 'routed' ? part.delivery : part;
+}
+
+/** Whose event it is, also where a partner got it. */
+export function ownerOfEvent([first]: LoggedEvent): string {
+  return first.outcome === 'routed' ? eventOwnerUid(first.delivery) : first.merchantUid;
 }
 
 export function publishedAtOf({ position }: Pick<EventPart, 'position'>): number {

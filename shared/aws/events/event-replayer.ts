@@ -1,26 +1,21 @@
 import { allEnded } from '../../all-ended.ts';
 import type { Config } from '../../domain/config/config.ts';
 import { idOf } from '../../domain/config/identity.ts';
-import { type DeliveryContent, isAtMostOnce } from '../../domain/delivery/delivery.ts';
-import { haveSameSource, unpackPayload } from '../../domain/delivery/payload.ts';
-import { mayHaveArrived } from '../../domain/delivery/state.ts';
 import { type BusEvent, eventOfDelivery } from '../../domain/events/bus-event.ts';
-import { ID_REUSED } from '../../domain/events/failed-event.ts';
-import { type FanOutResult, fanOut, merchantsOf, type Offer, type Routed } from '../../domain/events/fan-out.ts';
+import { type FanOutResult, fanOut, merchantsOf, type Offer } from '../../domain/events/fan-out.ts';
 import { offerAgain, offerFromQueue } from '../../domain/events/offers.ts';
 import type { Undelivered } from '../../domain/events/outcome.ts';
 import { readAnyFormat } from '../../domain/queues/lane-message.ts';
 import type { ConfigReader } from '../config-reader.ts';
-import { correct, latestLike } from '../deliveries/corrections.ts';
 import { DeliveryStore, type StoredDelivery } from '../deliveries/delivery-store.ts';
 import { DeliveryUpdater } from '../deliveries/delivery-updater.ts';
 import type { KmsRuntime } from '../encryption/data-key.ts';
 import { ErasureGuard } from '../erasure/erasure-guard.ts';
-import { type Key, Table } from '../table.ts';
-import { type LoggedEvent, subjectOfPart } from './event-part.ts';
+import type { Key } from '../table.ts';
+import { erasedAtOf, type LoggedEvent, ownerOfEvent } from './event-part.ts';
 import { FailedEventStore, type StoredFailedEvent } from './failed-event-store.ts';
 import { OutcomeStore, type Source } from './outcome-store.ts';
-import { timelineRows } from './timeline.ts';
+import { type StartOptions, startDeliveries } from './start-deliveries.ts';
 
 /** What an operator changes about a rejected event. */
 export interface Amendment {
@@ -52,7 +47,7 @@ export class EventReplayer {
     this.#asOf = runtime.clock.now();
   }
 
-  /** A rejection that still reaches nobody stays on the list, with its new reason. Empty if there is no such event. */
+  /** A rejection that still does not reach everyone stays on the list, with its new reason. Empty if there is no such event. */
   async replayFailed(id: string, amendment: Amendment = {}): Promise<ReplayResult[]> {
     const stored = await this.#failed.get(id);
     if (!stored) return [];
@@ -70,14 +65,15 @@ export class EventReplayer {
       await updater.enqueue({ ...inbound.message, fresh: false, hops: 0 });
       results = [{ outcome: 'routed', messageType: delivery.messageType }];
     }
-    if (inbound.kind === 'event' && failed.kind === 'saved') results = await this.#resume(inbound.event);
+    if (inbound.kind === 'event' && failed.kind === 'saved') results = await this.route(inbound.event);
     else if (inbound.kind === 'event') {
       const event = this.#amended(inbound.event, stored, amendment);
       const offer = await this.#offer(event, amendment.topic === undefined ? failed.messageType : undefined);
       const fannedOut = await this.#send(offer);
-      const [only] = fannedOut;
-      if (failed.kind === 'rejection' && fannedOut.length === 1 && only && only.outcome !== 'routed') {
-        await this.#failAgain(only, { event }, stored);
+      const isOneType = new Set(fannedOut.map(({ messageType }) => messageType)).size === 1;
+      const unsent = fannedOut.find((result) => result.outcome !== 'routed');
+      if (failed.kind === 'rejection' && isOneType && unsent) {
+        await this.#failAgain(unsent, { event }, stored);
         return fannedOut;
       }
       results = await this.#recorded(fannedOut, event);
@@ -119,7 +115,9 @@ export class EventReplayer {
   async replayEvent(logged: LoggedEvent): Promise<ReplayResult[]> {
     const results: ReplayResult[] = [];
     const routed = new Map(
-      logged.flatMap((part) => (part.outcome === 'routed' ? [[part.delivery.messageType, part.key]] : [])),
+      logged.flatMap((part) =>
+        part.outcome === 'routed' && !erasedAtOf(part) ? [[part.delivery.messageType, part.key]] : [],
+      ),
     );
     const loaded = await new DeliveryStore(this.runtime).load([...routed.values()]);
     const deliveries = loaded.filter(({ state }) => state.erasedAt === undefined);
@@ -138,16 +136,15 @@ export class EventReplayer {
       ...results.map(({ messageType }) => messageType),
     ];
     const offer = offerAgain(event, undefined, catalog);
-    const { merchantUid } = subjectOfPart(logged[0]);
     const types = offer.types.filter(({ name }) => !known.includes(name));
-    const own = types.filter((type) => merchantsOf({ ...offer, types: [type] }).includes(idOf(merchantUid)));
+    const own = types.filter((type) => merchantsOf({ ...offer, types: [type] }).includes(idOf(ownerOfEvent(logged))));
     return own.length === 0
       ? results
       : [...results, ...(await this.#recorded(await this.#send({ ...offer, types: own }), event))];
   }
 
-  /** Does what a worker would have done with an event whose queue has been deleted. */
-  async #resume(event: BusEvent): Promise<ReplayResult[]> {
+  /** Does what a worker would have done with an event that no queue holds. Its deliveries take the retry lane. */
+  async route(event: BusEvent): Promise<ReplayResult[]> {
     const offer = offerFromQueue(event, undefined, (await this.#config([])).catalog);
     const isOtherPrograms = offer.topicTypes.length === 0 && this.runtime.stack.sharesBus && !event.isOwn;
     return isOtherPrograms ? [] : this.#recorded(await this.#send(offer), event);
@@ -169,7 +166,7 @@ export class EventReplayer {
   }
 
   #config(merchantIds: readonly string[]): Promise<Config> {
-    return this.reader.read({ merchantIds, asOf: this.#asOf, withHealth: false });
+    return this.reader.read({ merchantIds, asOf: this.#asOf, withHealth: false, withPartners: true });
   }
 
   async #recorded(results: FanOutResult[], event: BusEvent): Promise<FanOutResult[]> {
@@ -186,58 +183,13 @@ export class EventReplayer {
   }
 
   /** Fans the event out and starts its deliveries. */
-  async #send(offer: Offer, options: SendOptions = {}): Promise<FanOutResult[]> {
+  async #send(offer: Offer, options: StartOptions = {}): Promise<FanOutResult[]> {
     const config = await this.#config(merchantsOf(offer));
     const results = fanOut(offer, config);
     return allEnded(
-      results.map((result) => (result.outcome === 'routed' ? this.#start(result, config, options) : result)),
+      results.map((result) =>
+        result.outcome === 'routed' ? startDeliveries(this.runtime, result, config, options) : result,
+      ),
     );
   }
-
-  async #start(routed: Routed, config: Config, { revive, wasRouted }: SendOptions): Promise<FanOutResult> {
-    const { deliveries, data, ...subject } = routed;
-    const [{ delivery: first, payload }] = deliveries as [DeliveryContent];
-    const now = this.runtime.clock.now();
-    const { retention } = config.catalog;
-    const updater = new DeliveryUpdater(this.runtime, config);
-    const earlier = (await updater.store.ofEvent(first.merchantUid, first.eventId)).filter(
-      ({ delivery }) => delivery.topic === first.topic && delivery.messageType === first.messageType,
-    );
-    if (earlier.some(({ state }) => state.erasedAt !== undefined)) return routed;
-    if (earlier[0] && !haveSameSource(earlier[0].payload, payload)) {
-      return { ...subject, outcome: 'rejected', reason: ID_REUSED };
-    }
-
-    const startOne = async (content: DeliveryContent): Promise<unknown> => {
-      const { merchantUid, endpointUid, messageType, ruleVersion, createdAt } = content.delivery;
-      const type = config.catalog.type(messageType);
-      const hasHadIt = ({ delivery, state }: StoredDelivery): boolean =>
-        idOf(delivery.endpointUid) === idOf(endpointUid) &&
-        (state.deliveredAt !== undefined || (isAtMostOnce(delivery, type) && mayHaveArrived(state)));
-      if (earlier.some(hasHadIt)) return;
-
-      const latest = latestLike(content, earlier);
-      if (!latest) {
-        // The record of a success may have expired while that of another endpoint's failure has not.
-        const endpoint = config.merchant(idOf(merchantUid))?.endpoints.find(({ uid }) => uid === endpointUid);
-        const mayBeForgotten = now - createdAt > retention.shortestMs && (endpoint?.createdAt ?? 0) <= createdAt;
-        return wasRouted && mayBeForgotten ? undefined : updater.apply(content, { kind: 'start' });
-      }
-      if (!revive || latest.state.phase.is !== 'dead') return;
-      return unpackPayload(latest.payload).data === data
-        ? updater.apply(latest, { kind: 'replay', seen: latest.state.progress })
-        : correct(updater, latest, { ruleVersion, payload, unlessCalled: false });
-    };
-    await allEnded([
-      ...deliveries.map(startOne),
-      new Table(this.runtime).putMany(timelineRows([first], now, retention)),
-    ]);
-    return routed;
-  }
-}
-
-interface SendOptions {
-  readonly revive?: boolean;
-  /** It had deliveries before. */
-  readonly wasRouted?: boolean;
 }

@@ -1,10 +1,11 @@
 import pMap from 'p-map';
 import { chunks } from '../../chunks.ts';
-import { eventPrefix, eventPrefixOf, isDeliveryId } from '../../domain/delivery/delivery.ts';
+import { eventPrefixOf, isDeliveryId } from '../../domain/delivery/delivery.ts';
 import { holdsValue, searchText } from '../../domain/events/search-values.ts';
 import { JsonError, parseJson } from '../../domain/json/exact-json.ts';
 import { SECOND_MS } from '../../domain/time.ts';
-import { eventPartition, partitionsOf, timeRange } from '../deliveries/delivery-item.ts';
+import { eventPartition, type ItemSet, partitionsOf, timeRange } from '../deliveries/delivery-item.ts';
+import { followLinks } from '../deliveries/partner-links.ts';
 import { DYNAMO_BATCH_GET_KEYS } from '../limits.ts';
 import type { Runtime } from '../runtime.ts';
 import { loadItems, type Page, readShards, type ShardedRange } from '../sharded-list.ts';
@@ -14,6 +15,7 @@ import {
   type EventPart,
   fitsFilter,
   type LoggedEvent,
+  outcomeOfEntry,
   partOf,
   publishedAtOf,
   referencesOfPart,
@@ -74,12 +76,7 @@ class MerchantSearch {
     this.#table = new Table(runtime);
     this.#log = new EventLog(runtime);
     const { outcome, sentOnly } = query;
-    const sets =
-      sentOnly || outcome === 'routed'
-        ? (['all'] as const)
-        : outcome
-          ? (['outcomes'] as const)
-          : (['all', 'outcomes'] as const);
+    const sets: ItemSet[] = sentOnly ? ['all'] : outcome && outcome !== 'routed' ? ['outcomes'] : ['all', 'outcomes'];
     const partitions = sets.flatMap((set) => partitionsOf(set, merchantUid));
     this.#range = { index: 'list', partitions, ...timeRange(merchantUid, query) };
   }
@@ -114,14 +111,16 @@ class MerchantSearch {
     const entries = read.items.filter(
       (entry) =>
         (messageType ?? entry.messageType) === entry.messageType &&
-        (outcome === undefined || outcome === 'routed' || entry.status === outcome),
+        (outcome === undefined || outcomeOfEntry(entry) === outcome),
     );
 
     const items: ListedEvent[] = [];
     for (const group of chunks(entries, { count: DYNAMO_BATCH_GET_KEYS })) {
-      for (const part of await this.#matching(await loadItems(this.#table, group))) {
-        const event = await this.#listedAt(part, from?.gaveKeyed ?? false);
-        if (event) items.push({ event, listedAt: publishedAtOf(part) });
+      for (const part of await this.#matching(await followLinks(this.#table, await loadItems(this.#table, group)))) {
+        // A partner's delivery is read through the log that is being searched, which may be its store's.
+        const partition = part.outcome === 'routed' ? this.#partitionOf(part.delivery.id) : part.key.pk;
+        const event = await this.#listedAt(part, partition, from?.gaveKeyed ?? false);
+        if (event) items.push({ event, listedAt: publishedAtOf(part), partition });
         if (items.length >= limit || clock.now() > deadline) return { items, position: part.position, newest };
       }
       if (clock.now() > deadline) return { items, position: positionOf(group.at(-1) as Item), newest };
@@ -139,13 +138,17 @@ class MerchantSearch {
   }
 
   /** The event of a part that matches, if this is the part at which it is listed. */
-  async #listedAt(part: EventPart, skipsKeyed: boolean): Promise<LoggedEvent | undefined> {
+  async #listedAt(part: EventPart, partition: string, skipsKeyed: boolean): Promise<LoggedEvent | undefined> {
     const isIt = ({ key }: EventPart): boolean => key.sk === part.key.sk;
-    const event = (await this.#log.eventsIn(part.key.pk, this.query, part)).find((each) => each.some(isIt));
+    const event = (await this.#log.eventsIn(partition, this.query, part)).find((each) => each.some(isIt));
     const keyed = event?.find((each) => this.#isKeyed(each));
     if (!event || keyed) return keyed && isIt(keyed) && !skipsKeyed ? event : undefined;
     for (const earlier of event.slice(0, event.findIndex(isIt))) if (await this.#holdsValue(earlier)) return undefined;
     return event;
+  }
+
+  #partitionOf(deliveryId: string): string {
+    return eventPartition(this.merchantUid, eventPrefixOf(deliveryId));
   }
 
   #isKeyed(part: EventPart): boolean {
@@ -172,16 +175,20 @@ class MerchantSearch {
     const { merchantUid, query } = this;
     const { value, since = 0 } = query;
     if (room <= 0) return undefined;
-    const prefixes = [eventPrefix(merchantUid, value), ...(isDeliveryId(value) ? [eventPrefixOf(value)] : [])];
+    const partitions = await this.#log.partitionsOf(merchantUid, value);
+    if (partitions.length > room + 1) return undefined;
+    if (isDeliveryId(value)) partitions.push(this.#partitionOf(value));
+    const eventsIn = async (partition: string): Promise<Omit<ListedEvent, 'listedAt'>[]> =>
+      (await this.#log.eventsIn(partition, query)).map((event) => ({ event, partition }));
     const [referenced, byId] = await Promise.all([
       this.#log.list({ ...query, reference: value, cursor: position, limit: room + 1 }),
-      pMap(prefixes, (prefix) => this.#log.eventsIn(eventPartition(merchantUid, prefix), query)),
+      pMap(partitions, eventsIn, READ_AT_ONCE),
     ]);
     const found = new Map<string, ListedEvent>();
-    for (const event of [...referenced.items.map((item) => item.event), ...byId.flat()]) {
+    for (const { event, partition } of [...referenced.items, ...byId.flat()]) {
       const part = event.find((each) => this.#isKeyed(each));
       if (part && part.position < position && publishedAtOf(part) >= since) {
-        found.set(part.position, { event, listedAt: publishedAtOf(part) });
+        found.set(part.position, { event, listedAt: publishedAtOf(part), partition });
       }
     }
     if (referenced.cursor !== undefined || found.size > room) return undefined;

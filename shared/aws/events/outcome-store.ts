@@ -133,7 +133,7 @@ export class OutcomeStore {
 
   /** A delivery of this event id under this type, if it has been routed. */
   async #routed({ merchantUid, eventId, topic, messageType }: OutcomeRecord): Promise<StoredDelivery | undefined> {
-    const deliveries = await new DeliveryStore(this.runtime).ofEvent(merchantUid, eventId);
+    const deliveries = await new DeliveryStore(this.runtime).ofEvent({ merchantUid, eventId });
     return deliveries.find(({ delivery }) => delivery.topic === topic && delivery.messageType === messageType);
   }
 }

@@ -8,9 +8,10 @@ export function referencePartition(reference: string): string {
   return `ref#${digest([reference], 32)}`;
 }
 
-/** The index entries of a delivery's or an outcome's item. */
-export function referenceItems(owner: Item, references: readonly string[] = []): Item[] {
-  return referenceKeys(owner, references).map((key) => ({ ...key, eventPartition: owner.pk, ttl: owner.ttl }));
+/** The index entries of a delivery's or an outcome's item. Those of a partner's delivery also lead to the store's event. */
+export function referenceItems(owner: Item, references: readonly string[] = [], storePartition?: string): Item[] {
+  const entry = { eventPartition: owner.pk, storePartition, ttl: owner.ttl };
+  return referenceKeys(owner, references).map((key) => ({ ...key, ...entry }));
 }
 
 export function referenceKeys(owner: Item, references: readonly string[] = []): Key[] {

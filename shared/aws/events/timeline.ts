@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { Retention } from '../../domain/config/retention.ts';
-import { type Delivery, eventPrefixOf } from '../../domain/delivery/delivery.ts';
+import { type Delivery, eventOwnerUid, eventPrefixOf } from '../../domain/delivery/delivery.ts';
 import { SECOND_MS } from '../../domain/time.ts';
 import { eventPartition, shardOf } from '../deliveries/delivery-item.ts';
 import { samplePartition } from '../sample-rows.ts';
@@ -11,7 +11,7 @@ import { KEY_END, SHARDS, sortableTime, ttlAt } from '../table-schema.ts';
 // Deliveries are indexed by merchant, and a second index by time alone would cost a write unit for each of them. So one
 // row lists a whole batch's routed events, under a time that none of them is later than.
 
-export type TimelineEntry = Pick<Delivery, 'id' | 'merchantUid' | 'messageType' | 'createdAt'>;
+export type TimelineEntry = Pick<Delivery, 'id' | 'merchantUid' | 'storeUid' | 'messageType' | 'createdAt'>;
 
 type PackedEntry = [msBeforeRow: number, merchantUid: string, eventPrefix: string, messageType: string];
 
@@ -59,8 +59,9 @@ export function timelineRows(entries: readonly TimelineEntry[], now: number, ret
   });
 }
 
-function pack({ id, merchantUid, messageType, createdAt }: TimelineEntry, rowAt: number): PackedEntry {
-  return [Math.floor(rowAt) - Math.floor(createdAt), merchantUid, eventPrefixOf(id), messageType];
+function pack(entry: TimelineEntry, rowAt: number): PackedEntry {
+  const { id, messageType, createdAt } = entry;
+  return [Math.floor(rowAt) - Math.floor(createdAt), eventOwnerUid(entry), eventPrefixOf(id), messageType];
 }
 
 function listing(

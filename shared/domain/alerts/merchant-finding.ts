@@ -1,4 +1,5 @@
-import { type Merchant, subscribes } from '../config/merchant.ts';
+import { subscribes } from '../config/endpoint.ts';
+import type { Merchant } from '../config/merchant.ts';
 import { alarming } from '../health/alarming.ts';
 import { endpointHealth, type Health, type SubscriptionHealth } from '../health/health.ts';
 import { DAY_MS, MINUTE_MS } from '../time.ts';

@@ -1,18 +1,12 @@
 import { type Channel, type ChannelKind, lanesOf, queueName } from '../queues/channel.ts';
 import type { Lane } from '../queues/lanes.ts';
-import type { Definition, MessageType, Span } from './message-type.ts';
-import { ALL_TYPES } from './names.ts';
+import { type Converter, isInAudience } from './applied-rule.ts';
+import type { MessageType, Span } from './message-type.ts';
+import { unmatchedPatterns } from './names.ts';
 import { type Retention, retentionOf } from './retention.ts';
 import type { Settings } from './settings.ts';
 
 export type TypeStatus = 'provisioning' | 'active' | 'draining' | 'failed';
-
-/** A type with the version of its rule that converts one event. */
-export interface Converter {
-  readonly name: string;
-  readonly version: number;
-  readonly definition: Definition;
-}
 
 export interface CatalogContent {
   readonly types: readonly MessageType[];
@@ -117,10 +111,17 @@ export class Catalog {
     return (this.#spansByTopic.get(topic) ?? []).filter(({ span }) => !span.ended).map(({ type }) => type);
   }
 
-  /** Those of an endpoint's subscriptions that match no message type, such as a misspelled name. */
-  unknownTypes(names: readonly string[]): string[] {
-    const exists = (type: MessageType | undefined): boolean => type !== undefined && type.deletedAt === undefined;
-    return names.filter((name) => name !== ALL_TYPES && !exists(this.type(name)));
+  /** The types that a merchant sees, and can subscribe to. */
+  typesFor(merchantId: string): MessageType[] {
+    return this.content.types.filter((type) => type.deletedAt === undefined && isInAudience(type, merchantId));
+  }
+
+  /** Those of an endpoint's subscriptions that match no type which its merchant sees, such as a misspelled name. */
+  unknownTypes(patterns: readonly string[], merchantId: string): string[] {
+    return unmatchedPatterns(
+      patterns,
+      this.typesFor(merchantId).map(({ name }) => name),
+    );
   }
 
   /** The types that took `topic` when an event was published, each with its latest rule for that topic. */

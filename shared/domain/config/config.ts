@@ -1,7 +1,8 @@
 import type { Health } from '../health/health.ts';
 import type { Catalog } from './catalog.ts';
+import type { Endpoint } from './endpoint.ts';
 import { idOf } from './identity.ts';
-import type { Endpoint, Merchant } from './merchant.ts';
+import type { Merchant } from './merchant.ts';
 import type { MessageType } from './message-type.ts';
 
 /** Configuration and health as they stood at one moment or later. */

@@ -8,6 +8,11 @@ export type Guarantee = 'at-least-once' | 'at-most-once';
 export interface Definition extends Rule {
   readonly topic: string;
   readonly description?: string | undefined;
+  /** What merchants get, as they are shown it: one message's data, and a JSON Schema. */
+  readonly example?: unknown;
+  readonly schema?: unknown;
+  /** The ids of the only merchants that see and get the type. Left out, that is everyone. */
+  readonly audience?: readonly string[] | undefined;
   readonly merchantPath: string;
   readonly idPath?: string | undefined;
   /** Where the values are by which its events are found across merchants. */
@@ -42,7 +47,29 @@ export interface Origin {
   readonly rolledBackTo?: number | undefined;
 }
 
-export interface MessageType extends Origin {
+/** A new definition whose rule converts for chosen merchants only, until it is promoted or ended. */
+export interface Rollout {
+  /** Names this definition. Choosing other merchants keeps it. */
+  readonly id: number;
+  /** Rises with each change, also from one rollout to the next. */
+  readonly version: number;
+  readonly definition: Definition;
+  readonly merchants: readonly string[];
+  /** Events that were accepted before this keep the type's own rule. */
+  readonly startedAt: number;
+  /** When it got this definition. */
+  readonly definedAt: number;
+  readonly updatedAt: number;
+  readonly by?: Actor | undefined;
+}
+
+export interface RolloutState {
+  readonly rollout?: Rollout | undefined;
+  /** How often a rollout has been started, changed, promoted or ended, and when last. */
+  readonly rolloutChanges?: { readonly count: number; readonly at: number } | undefined;
+}
+
+export interface MessageType extends Origin, RolloutState {
   readonly name: string;
   readonly version: number;
   readonly definition: Definition;
@@ -66,7 +93,12 @@ export interface TypeVersion extends Origin {
 /** Longer than an event can wait in a queue, then in the dead-letter queue, and then in the table. */
 const SPAN_MEMORY_MS = 60 * DAY_MS;
 
-/** The type after a PUT or a rollback. Versions count on across a deletion, so a number never means two rules. */
+/** Undefined for a deleted type. */
+export function live(type: MessageType | undefined): MessageType | undefined {
+  return type?.deletedAt === undefined ? type : undefined;
+}
+
+/** The type after a PUT, a rollback or a promotion. Versions count on across a deletion, so a number never means two rules. */
 export function revised(
   name: string,
   current: MessageType | undefined,
@@ -74,10 +106,10 @@ export function revised(
   now: number,
   origin: Origin = {},
 ): MessageType {
-  const live = current?.deletedAt === undefined ? current : undefined;
+  const kept = live(current);
   const spans =
-    live?.definition.topic === definition.topic
-      ? live.spans
+    kept?.definition.topic === definition.topic
+      ? kept.spans
       : [...(current ? endSpans(current, now) : []), { topic: definition.topic, from: now }];
   return {
     name,
@@ -85,15 +117,35 @@ export function revised(
     definition,
     ...origin,
     spans,
-    createdAt: live?.createdAt ?? now,
+    createdAt: kept?.createdAt ?? now,
     updatedAt: now,
-    pausedAt: live?.pausedAt,
+    pausedAt: kept?.pausedAt,
     resumedAt: current?.resumedAt,
+    rolloutChanges: current && withoutRollout(current, now).rolloutChanges,
   };
 }
 
 export function deleted(current: MessageType, now: number): MessageType {
-  return { ...current, spans: endSpans(current, now), deletedAt: now };
+  return { ...withoutRollout(current, now), spans: endSpans(current, now), deletedAt: now };
+}
+
+export function withRollout(
+  type: MessageType,
+  { definition, merchants, by }: Pick<Rollout, 'definition' | 'merchants' | 'by'>,
+  keepsDefinition: boolean,
+  now: number,
+): MessageType {
+  const version = (type.rolloutChanges?.count ?? 0) + 1;
+  const { id = version, definedAt = now } = (keepsDefinition && type.rollout) || {};
+  const startedAt = type.rollout?.startedAt ?? now;
+  const rollout = { id, version, definition, merchants, startedAt, definedAt, updatedAt: now, by };
+  return { ...type, rollout, rolloutChanges: { count: version, at: now } };
+}
+
+export function withoutRollout(type: MessageType, now: number): MessageType {
+  return type.rollout
+    ? { ...type, rollout: undefined, rolloutChanges: { count: type.rollout.version + 1, at: now } }
+    : type;
 }
 
 function endSpans({ spans, version }: MessageType, now: number): Span[] {

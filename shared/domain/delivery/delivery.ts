@@ -1,9 +1,12 @@
+import type { RuleOrigin } from '../config/applied-rule.ts';
 import type { SubscriptionKey } from '../config/config.ts';
 import type { Definition } from '../config/message-type.ts';
 import { digest } from '../digest.ts';
 
 /** One event of one message type, on its way to one endpoint. Only an erasure changes it. */
-export interface Delivery extends SubscriptionKey {
+export interface Delivery extends SubscriptionKey, RuleOrigin {
+  /** Set if its merchant gets it as a partner: the merchant whose event it is. */
+  readonly storeUid?: string | undefined;
   /** The `webhook-id` of every attempt. */
   readonly id: string;
   readonly topic: string;
@@ -12,7 +15,6 @@ export interface Delivery extends SubscriptionKey {
   readonly eventTime: string;
   /** When bmq accepted the event. */
   readonly createdAt: number;
-  readonly ruleVersion: number;
   /** The values at its type's `referencePaths`, and those of them that are not in what the merchant gets. */
   readonly references?: readonly string[] | undefined;
   readonly unsentReferences?: readonly string[] | undefined;
@@ -37,7 +39,15 @@ export function isAtMostOnce(
   return delivery.atMostOnce === true || type?.definition.delivery.guarantee === 'at-most-once';
 }
 
-/** Starts every id of one event's deliveries, so that they can be found without a search. */
+/** Whose event it is. */
+export function eventOwnerUid({
+  merchantUid,
+  storeUid = merchantUid,
+}: Pick<Delivery, 'merchantUid' | 'storeUid'>): string {
+  return storeUid;
+}
+
+/** Starts every id of one event's deliveries, to partners too, so that they can be found without a search. */
 export function eventPrefix(merchantUid: string, eventId: string): string {
   return `dlv_${digest([merchantUid, eventId], 16)}`;
 }
@@ -50,11 +60,11 @@ export function isDeliveryId(text: string): boolean {
   return /^dlv_[0-9a-f]{40}$/.test(text);
 }
 
-/** A correction's id also holds the version of the rule that made it. */
+/** A correction's id also holds the revision of the rule that made it. */
 export function deliveryId(
-  of: Pick<Delivery, 'merchantUid' | 'topic' | 'messageType' | 'eventId' | 'endpointUid'>,
-  correctedByVersion = 0,
+  of: Pick<Delivery, 'merchantUid' | 'storeUid' | 'topic' | 'messageType' | 'eventId' | 'endpointUid'>,
+  correctedByRevision = 0,
 ): string {
-  const identity = [of.merchantUid, of.topic, of.messageType, of.eventId, of.endpointUid, correctedByVersion];
-  return eventPrefix(of.merchantUid, of.eventId) + digest(identity, 24);
+  const identity = [of.merchantUid, of.topic, of.messageType, of.eventId, of.endpointUid, correctedByRevision];
+  return eventPrefix(eventOwnerUid(of), of.eventId) + digest(of.storeUid ? [...identity, of.storeUid] : identity, 24);
 }

@@ -1,9 +1,11 @@
 import { type Config, type Subscription, subscriptionOf, whyGone } from '../config/config.ts';
+import { isUnlinked } from '../config/partners.ts';
 import { isDegraded } from '../health/health.ts';
 import { accountChannel, queueFor } from '../queues/routing.ts';
 import { isAtMostOnce } from './delivery.ts';
 import { type Candidate, EARLY_MS, type Gate, gate, patienceMs, whyHeld } from './gate.ts';
 import type { DeliveryMessage } from './message.ts';
+import { UNLINKED } from './state.ts';
 import type { Intent } from './transition.ts';
 
 /** A call that the gate allows. */
@@ -22,6 +24,7 @@ export const MAX_HOPS = 16;
 export function plan(message: DeliveryMessage, queue: string, config: Config, now: number): Plan {
   const subscription = subscriptionOf(config, message.delivery);
   if (!subscription) return { to: 'end', stop: { reason: whyGone(config, message.delivery), cause: 'unsubscribed' } };
+  if (isUnlinked(config, message.delivery)) return { to: 'end', stop: UNLINKED };
   if (message.hops > MAX_HOPS) {
     return { to: 'end', stop: { reason: `it changed lanes more than ${MAX_HOPS} times in a row` } };
   }

@@ -1,3 +1,4 @@
+import type { ProfileName } from '../config/endpoint.ts';
 import type { Lane } from '../queues/lanes.ts';
 import type { RequestRecord } from '../webhook/request.ts';
 
@@ -32,19 +33,24 @@ export interface Attempt extends Partial<RequestRecord> {
   /** The start of the reply's body. */
   readonly reply?: string | undefined;
   /** Left out for `standard`. */
-  readonly profile?: 'jddj' | undefined;
+  readonly profile?: ProfileName | undefined;
 }
 
 /** Why a delivery was ended from outside, and not by its own attempts. */
 export interface Stop {
   readonly reason: string;
-  /** `outdated`: a reconvert job found that today's rule makes something else of its event, or nothing. */
-  readonly cause?: 'discarded' | 'erased' | 'outdated' | 'unsubscribed' | undefined;
+  /**
+   * `outdated`: a reconvert job found that today's rule makes something else of its event, or nothing. `unlinked`: it was
+   * for a partner that its store no longer has. `unsubscribed`: its endpoint was deleted.
+   */
+  readonly cause?: 'discarded' | 'erased' | 'outdated' | 'unlinked' | 'unsubscribed' | undefined;
   /** The id of its correction. */
   readonly replacedBy?: string | undefined;
 }
 
 export const DISCARDED: Stop = { reason: 'it was discarded', cause: 'discarded' };
+
+export const UNLINKED: Stop = { reason: 'its store was unlinked from this partner, or deleted', cause: 'unlinked' };
 
 export type Phase =
   /** Waits in a queue until a time. */

@@ -48,8 +48,9 @@ export function reasonOf(
 
 /**
  * Whether a merchant's own key is kept from reading and replaying a delivery: one that was never sent, and that an
- * operator has paused or discarded. Deleting the endpoint must not be a way around that.
+ * operator has paused, discarded or unlinked. Deleting the endpoint must not be a way around that.
  */
 export function isWithheld(state: DeliveryState, subscription: Subscription | undefined): boolean {
-  return !mayHaveArrived(state) && (!subscription || isDiscarded(state) || whyHeld(subscription) === 'paused');
+  const isStopped = isDiscarded(state) || (state.phase.is === 'dead' && state.phase.cause === 'unlinked');
+  return !mayHaveArrived(state) && (!subscription || isStopped || whyHeld(subscription) === 'paused');
 }

@@ -18,7 +18,8 @@ import {
 
 /** What a worker wants to do with a delivery message. */
 export type Intent =
-  | { readonly to: 'send'; readonly owner: string; readonly leaseMs: number }
+  /** With `keepsPayload` even a first claim is a whole record, so that a second copy of its event sends the same body. */
+  | { readonly to: 'send'; readonly owner: string; readonly leaseMs: number; readonly keepsPayload?: boolean }
   | { readonly to: 'delay'; readonly until: number }
   /** `horizonMs` is how long its remaining retries would take. */
   | { readonly to: 'block'; readonly horizonMs: number }
@@ -156,7 +157,8 @@ function received(known: DeliveryState | undefined, input: Input & { kind: 'rece
     case 'send': {
       const phase = { is: 'sending', owner: intent.owner, leaseUntil: now + intent.leaseMs } as const;
       // A first claim has no overdue time, and so needs no index entry: its event is still in the queue.
-      const overdueAt = state && (state.overdueAt ?? overdueTime(phase.leaseUntil, 0));
+      const isRecord = state !== undefined || intent.keepsPayload;
+      const overdueAt = isRecord ? (state?.overdueAt ?? overdueTime(phase.leaseUntil, 0)) : undefined;
       return {
         state: { ...moved(state, phase, { ...progress, called: true }, now), overdueAt },
         effects: { call: true },

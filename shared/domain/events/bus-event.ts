@@ -1,5 +1,5 @@
 import { idOf } from '../config/identity.ts';
-import type { DeliveryContent } from '../delivery/delivery.ts';
+import { type DeliveryContent, eventOwnerUid } from '../delivery/delivery.ts';
 import { unpackPayload } from '../delivery/payload.ts';
 import { FormatError } from '../format.ts';
 import { ExactNumber, parseJson } from '../json/exact-json.ts';
@@ -147,7 +147,16 @@ function wholeNumber(value: unknown): number {
 
 /** The event that a delivery was made from, as if the API had taken it for that merchant and under that id. */
 export function eventOfDelivery({ delivery, payload }: DeliveryContent): BusEvent {
-  const { topic, eventId: id, merchantUid, eventTime: time, createdAt: at } = delivery;
+  const { topic, eventId: id, eventTime: time, createdAt: at } = delivery;
   const data = unpackPayload(payload).source;
-  return { topic, id, merchantId: idOf(merchantUid), data, time, publishedAt: at, acceptedAt: at, queuedAt: at };
+  return {
+    topic,
+    id,
+    merchantId: idOf(eventOwnerUid(delivery)),
+    data,
+    time,
+    publishedAt: at,
+    acceptedAt: at,
+    queuedAt: at,
+  };
 }

@@ -1,5 +1,5 @@
 import type { Catalog } from '../config/catalog.ts';
-import { idOf } from '../config/identity.ts';
+import { merchantIdsOf } from '../config/partners.ts';
 import type { DeliveryContent } from '../delivery/delivery.ts';
 import { unpackPayload } from '../delivery/payload.ts';
 import { parseJson } from '../json/exact-json.ts';
@@ -22,21 +22,24 @@ export interface Erasure {
 export const ERASURE_NOTICE_MS = 3 * SECOND_MS;
 
 /** One event under one type, on its way to the table or to a merchant. */
-export interface Erasable extends Pick<EventSubject, 'merchantId' | 'topic' | 'references' | 'publishedAt'> {
+export interface Erasable extends Pick<EventSubject, 'topic' | 'references' | 'publishedAt'> {
+  /** An erasure within any of these can cover it. */
+  readonly merchantIds: readonly string[];
   readonly ids: readonly string[];
   /** As JSON text: its data and then, for a delivery, what the rule made of it. */
   texts(): readonly string[];
 }
 
 export function erasableDelivery({ delivery, payload }: DeliveryContent): Erasable {
-  const { merchantUid, topic, references, createdAt: publishedAt, id, eventId } = delivery;
+  const { topic, references, createdAt: publishedAt, id, eventId } = delivery;
   const texts = (): string[] => Object.values(unpackPayload(payload));
-  return { merchantId: idOf(merchantUid), topic, references, publishedAt, ids: [id, eventId], texts };
+  return { merchantIds: merchantIdsOf(delivery), topic, references, publishedAt, ids: [id, eventId], texts };
 }
 
 export function erasableOutcome(subject: EventSubject, event: BusEvent | undefined): Erasable {
   return {
     ...subject,
+    merchantIds: subject.merchantId === undefined ? [] : [subject.merchantId],
     ids: subject.eventId === undefined ? [] : [subject.eventId],
     texts: () => (event ? [event.data] : []),
   };
@@ -45,21 +48,21 @@ export function erasableOutcome(subject: EventSubject, event: BusEvent | undefin
 /** As a search matches: within a merchant by any id or value, and across merchants by reference. */
 export function isCovered(
   erasures: readonly Erasure[],
-  { merchantId, topic = '', references = [], publishedAt, ids, texts }: Erasable,
+  { merchantIds, topic = '', references = [], publishedAt, ids, texts }: Erasable,
   catalog: Catalog,
   fingerprintOf: (value: string) => string,
 ): boolean {
-  const fingerprints = (owner: string | undefined): Set<string | undefined> =>
+  const fingerprints = (owners: readonly (string | undefined)[]): Set<string | undefined> =>
     new Set(
       erasures
         .filter(
           ({ since = 0, until, ...erasure }) =>
-            erasure.merchantId === owner && since <= publishedAt && publishedAt <= until,
+            owners.includes(erasure.merchantId) && since <= publishedAt && publishedAt <= until,
         )
         .map(({ fingerprint }) => fingerprint),
     );
-  const anyones = fingerprints(undefined);
-  const own = merchantId === undefined ? new Set() : fingerprints(merchantId);
+  const anyones = fingerprints([undefined]);
+  const own = fingerprints(merchantIds);
   if (own.has(undefined)) return true;
   if (anyones.size + own.size === 0) return false;
 

@@ -1,4 +1,5 @@
-import type { Catalog, Converter } from '../config/catalog.ts';
+import type { Converter } from '../config/applied-rule.ts';
+import type { Catalog } from '../config/catalog.ts';
 import { MINUTE_MS } from '../time.ts';
 import type { BusEvent } from './bus-event.ts';
 import type { Offer } from './fan-out.ts';

@@ -36,4 +36,6 @@ export interface EventSubject {
 export interface Undelivered extends EventSubject {
   readonly outcome: Exclude<Outcome, 'routed'>;
   readonly reason: string;
+  /** Set if a rollout's rule gave this outcome. */
+  readonly rolloutId?: number | undefined;
 }

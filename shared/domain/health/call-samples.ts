@@ -1,4 +1,4 @@
-import type { Endpoint } from '../config/merchant.ts';
+import type { Endpoint } from '../config/endpoint.ts';
 import type { Delivery } from '../delivery/delivery.ts';
 import type { Lane } from '../queues/lanes.ts';
 import type { CallResult, Failure } from '../webhook/call-result.ts';

@@ -1,4 +1,5 @@
-import { type Endpoint, type Merchant, pinOf, subscribes } from '../config/merchant.ts';
+import { type Endpoint, subscribes } from '../config/endpoint.ts';
+import { type Merchant, pinOf } from '../config/merchant.ts';
 import type { Definition } from '../config/message-type.ts';
 import type { Circuit } from './circuit.ts';
 import { isDegradedNow, type Speed } from './speed.ts';

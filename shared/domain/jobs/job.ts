@@ -2,7 +2,7 @@ import type { Actor } from '../config/actor.ts';
 import type { DeliveryStatus } from '../delivery/status.ts';
 import type { OutcomeCounts, UnsentOutcome } from '../events/outcome.ts';
 
-/** `abandon` is bmq's own: it ends the unfinished deliveries of a deleted endpoint or merchant. */
+/** `abandon` is bmq's own: it ends the unfinished deliveries of a deleted endpoint or merchant, or of an unlinked store. */
 export const JOB_ACTIONS = [
   'recover',
   'discard',
@@ -12,6 +12,7 @@ export const JOB_ACTIONS = [
   'dismiss-rejections',
   'redrive-dead-letters',
   'erase',
+  'broadcast',
   'abandon',
 ] as const;
 export type JobAction = (typeof JOB_ACTIONS)[number];
@@ -21,6 +22,7 @@ export const JOB_STATUSES = ['running', 'done', 'cancelled', 'failed'] as const;
 /** Why something that matched a job's filter was left as it was. */
 export const SKIP_REASONS = [
   'unsubscribed',
+  'unlinked',
   'moved-on',
   'erased',
   'discarded',
@@ -41,7 +43,9 @@ export interface JobRequest {
   readonly endpointId?: string | undefined;
   /** Narrows further, to one creation of that endpoint. */
   readonly endpointUid?: string | undefined;
-  /** Narrows to one event of the merchant. */
+  /** Narrows to what a partner gets for one store. */
+  readonly storeId?: string | undefined;
+  /** Narrows to one event of the merchant. For `broadcast`, the id of each event. */
   readonly eventId?: string | undefined;
   /** Required for `reconvert`. */
   readonly messageType?: string | undefined;
@@ -58,6 +62,10 @@ export interface JobRequest {
   /** For `erase`: it takes only the events that hold a value. That is kept, encrypted, while the job runs. */
   readonly byValue?: true | undefined;
   readonly encryptedValue?: string | undefined;
+  /** For `broadcast`. The data, from `packText` and in base64, is kept while the job runs, and its hash for longer. */
+  readonly topic?: string | undefined;
+  readonly packedData?: string | undefined;
+  readonly dataHash?: string | undefined;
   /** Counts and changes nothing. */
   readonly dryRun?: boolean | undefined;
   /** Also sends again at-most-once deliveries that may have reached the merchant. */

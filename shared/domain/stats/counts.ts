@@ -21,26 +21,31 @@ export interface PackedCounts {
   readonly errors: [key: string, at: number, error: string][];
   readonly rejections: [messageType: string, Rejections][];
   readonly outcomes?: Samples['outcomes'];
+  readonly rollouts?: Samples['rollouts'];
 }
 
 /** The counters of some period, by subscription. Add the older first, so that the last reason is the latest. */
 export class Counts {
   readonly #counters = new Map<string, Counter>();
   readonly rejections = new Map<string, Rejections>();
+  /** By `rolloutCounter`. */
+  readonly rollouts = new Map<string, number>();
   readonly #outcomes = new Map<Outcome, Map<string, number>>();
 
   get isEmpty(): boolean {
     return this.#counters.size + this.rejections.size + this.#outcomes.size === 0;
   }
 
-  addSamples({ series, rejections, outcomes }: Samples): void {
+  addSamples({ series, rejections, outcomes, rollouts }: Samples): void {
+    this.#addRollouts(rollouts);
     this.#addOutcomes(outcomes);
     for (const each of series)
       addTo(this.#counter(`${each.merchantUid}#${each.messageType}#${each.endpointUid}`), each);
     for (const { messageType, ...rejected } of rejections) this.#reject(messageType, rejected);
   }
 
-  addPacked({ keys, numbers, errors, rejections, outcomes }: PackedCounts): void {
+  addPacked({ keys, numbers, errors, rejections, outcomes, rollouts }: PackedCounts): void {
+    this.#addRollouts(rollouts);
     this.#addOutcomes(outcomes);
     let position = 0;
     const next = (): number => numbers[position++] as number;
@@ -59,7 +64,8 @@ export class Counts {
     const outcomes = Object.fromEntries(
       [...this.#outcomes].map(([name, counts]) => [name, Object.fromEntries(counts)]),
     );
-    const packed: PackedCounts = { keys: [], numbers: [], errors: [], rejections: [...this.rejections], outcomes };
+    const totals = { rejections: [...this.rejections], outcomes, rollouts: Object.fromEntries(this.rollouts) };
+    const packed: PackedCounts = { keys: [], numbers: [], errors: [], ...totals };
     // Sorted, neighbouring keys share most of their text.
     for (const key of [...this.#counters.keys()].sort()) {
       const { attempts, failures, slow, histogram, lastError } = this.#counter(key);
@@ -82,6 +88,7 @@ export class Counts {
   /** The same, with all merchants and endpoints of a type taken together. */
   byType(): Counts {
     const totals = new Counts();
+    totals.#addRollouts(Object.fromEntries(this.rollouts));
     for (const each of this.subscriptions()) addTo(totals.#counter(`#${each.messageType}#`), each);
     for (const [messageType, rejected] of this.rejections) totals.#reject(messageType, rejected);
     for (const [outcome, counts] of this.#outcomes) {
@@ -120,6 +127,10 @@ export class Counts {
       this.#counters.set(key, counter);
     }
     return counter;
+  }
+
+  #addRollouts(rollouts: Samples['rollouts'] = {}): void {
+    for (const [key, count] of Object.entries(rollouts)) this.rollouts.set(key, (this.rollouts.get(key) ?? 0) + count);
   }
 
   #addOutcomes(outcomes: Samples['outcomes'] = {}): void {

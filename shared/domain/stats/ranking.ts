@@ -1,5 +1,5 @@
 import { type Config, type SubscriptionKey, subscriptionOf } from '../config/config.ts';
-import { subscribes } from '../config/merchant.ts';
+import { subscribes } from '../config/endpoint.ts';
 import { subscriptionHealth } from '../health/health.ts';
 import { type Counter, percentileMs } from './counts.ts';
 

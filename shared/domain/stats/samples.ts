@@ -20,6 +20,8 @@ export interface Samples {
   readonly rejections: readonly { readonly messageType: string; readonly count: number }[];
   /** Events by outcome, and then by `MERCHANT_UID#TYPE`. Either part is empty where it is not known. */
   readonly outcomes?: Partial<Record<Outcome, Record<string, number>>>;
+  /** By `rolloutCounter`. */
+  readonly rollouts?: Record<string, number> | undefined;
 }
 
 /** Each bucket ends a quarter above the one before, which bounds the error of a percentile read from them. */

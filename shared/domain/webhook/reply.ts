@@ -1,11 +1,12 @@
 import { OUTCOME_HEADER } from '../../protocol/outcome.ts';
-import type { Endpoint, SuccessRule } from '../config/merchant.ts';
+import type { Endpoint, SuccessRule } from '../config/endpoint.ts';
 import { parseRetryAfterMs } from '../delivery/retry.ts';
 import { looselyEqual } from '../json/compare.ts';
 import { JsonError, parseJson } from '../json/exact-json.ts';
 import { valueAt } from '../json/path.ts';
 import { fromPlain } from '../json/plain.ts';
 import type { CallResult, FailureKind } from './call-result.ts';
+import { profileOf } from './profiles/profiles.ts';
 
 /** No more of a reply's body is read, or decompressed. */
 export const MAX_REPLY_BYTES = 64 * 1024;
@@ -13,8 +14,6 @@ export const MAX_REPLY_BYTES = 64 * 1024;
 export const MAX_HEADER_BYTES = 300 * 1024;
 const EXCERPT_LENGTH = 500;
 const NOT_JSON = `the reply is not JSON of at most ${MAX_REPLY_BYTES / 1024} KiB`;
-
-export const JDDJ_SUCCESS: SuccessRule = { path: 'code', values: ['0'] };
 
 /** Statuses that speak of the message that was sent rather than of the endpoint. */
 const CONTENT_STATUSES = new Set([400, 409, 413, 422]);
@@ -25,17 +24,24 @@ export interface Reply {
   /** By their names in lower case. */
   readonly headers: ReadonlyMap<string, string>;
   readonly body: string;
+  /** The request's credential. Some servers quote it, and the delivery log must not. */
+  readonly secret?: string | undefined;
   /** Why the exchange did not end properly. */
   readonly broken?: { readonly error: string; readonly timedOut?: true } | undefined;
 }
 
-export function successRuleOf({ success, profile }: Endpoint): SuccessRule | undefined {
-  return success ?? (profile === 'jddj' ? JDDJ_SUCCESS : undefined);
+export function noReply(broken: Reply['broken']): Reply {
+  return { headers: new Map(), body: '', broken };
+}
+
+export function successRuleOf(endpoint: Endpoint): SuccessRule | undefined {
+  return endpoint.success ?? profileOf(endpoint).success;
 }
 
 /** A status counts however the reply goes on: a receiver that has said 200 must not get the same order again. */
 export function judgeReply(endpoint: Endpoint, reply: Reply, latencyMs: number, now: number): CallResult {
-  const seen = { httpStatus: reply.status ?? null, latencyMs, reply: reply.body.slice(0, EXCERPT_LENGTH) || undefined };
+  const shown = reply.secret ? reply.body.replaceAll(reply.secret, '(hidden)') : reply.body;
+  const seen = { httpStatus: reply.status ?? null, latencyMs, reply: shown.slice(0, EXCERPT_LENGTH) || undefined };
   const { status = 0, headers, broken } = reply;
   const rule = successRuleOf(endpoint);
   const accepted = status >= 200 && status < 300;
