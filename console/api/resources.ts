@@ -9,7 +9,7 @@ import type { JobView } from '../../shared/api/jobs.ts';
 import type { Caller, KeyView } from '../../shared/api/keys.ts';
 import { type List, MAX_PAGE_SIZE } from '../../shared/api/lists.ts';
 import type { Degraded, ListedMerchant, MerchantView } from '../../shared/api/merchants.ts';
-import type { MessageTypeView, TypeSummary, TypeVersionView } from '../../shared/api/message-types.ts';
+import type { MessageTypeView, RolloutDetail, TypeSummary, TypeVersionView } from '../../shared/api/message-types.ts';
 import type { SettingsView } from '../../shared/api/settings.ts';
 
 export type Query = Readonly<Record<string, string | number | undefined>>;
@@ -48,6 +48,7 @@ export const api = {
 
   types: at<List<MessageTypeView>>(['message-types'], { limit: MAX_PAGE_SIZE }),
   type: (name: string) => at<MessageTypeView>(['message-types', name]),
+  rollout: (name: string) => at<RolloutDetail>(['message-types', name, 'rollout']),
   versions: (name: string, query?: Query) => at<List<TypeVersionView>>(['message-types', name, 'versions'], query),
 
   merchants: (query: Query) => at<List<ListedMerchant>>(['merchants'], query),
@@ -64,6 +65,7 @@ export const api = {
     at<EventDetail>(['merchants', merchantId, 'events', id], query),
   failedEvents: (list: FailedEventList, query: Query) => at<List<FailedEventView>>([list], query),
   failedEvent: (list: FailedEventList, id: string) => at<FailedEventDetail>([list, id]),
+  broadcasts: at<never>(['broadcasts']),
   jobs: at<List<JobView>>(['jobs']),
   job: (id: string) => at<JobView>(['jobs', id]),
 };

@@ -1,12 +1,12 @@
 import { Button, Menu } from '@mantine/core';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { type DeliveryView, deliveryStatusSchema } from '../../shared/api/deliveries.ts';
 import { isNotFound, useList, useResource } from '../api/queries.ts';
 import { api } from '../api/resources.ts';
 import { referenceColumn } from '../events/reference-column.ts';
 import { openJobDialog } from '../jobs/job-form.tsx';
 import { MerchantList } from '../merchants/merchants.tsx';
-import { UnknownMerchant } from '../merchants/names.tsx';
+import { storeColumn, UnknownMerchant } from '../merchants/names.tsx';
 import { MerchantNotices } from '../merchants/notices.tsx';
 import { link, useFilters } from '../shell/address.ts';
 import { useIsAdmin } from '../shell/caller.ts';
@@ -47,12 +47,15 @@ function lastResult({ attempts }: DeliveryView): string | undefined {
 
 export function Deliveries({ merchantId }: { merchantId: string }): ReactNode {
   const isAdmin = useIsAdmin();
-  const [filters, set] = useFilters('status', 'messageType', 'endpointId', 'eventId', 'since', 'until');
+  const [filters, set] = useFilters('status', 'messageType', 'endpointId', 'storeId', 'eventId', 'since', 'until');
   const { data: merchant, error } = useResource(api.merchant(merchantId));
   const listing = useList(api.deliveries(merchantId, filters));
   const { data: endpoints } = useResource(api.endpoints(merchantId), { refreshMs: () => false });
   const endpointIds = new Set([...(endpoints?.items.map(({ id }) => id) ?? []), filters.endpointId].filter(Boolean));
   const { status } = filters;
+  // Once shown it stays, or it would go while someone is typing in it.
+  const [showsStores, setShowsStores] = useState(!!filters.storeId);
+  if (!showsStores && listing.data?.some(({ storeId }) => storeId)) setShowsStores(true);
   const scope = { merchantId, ...filters };
   // The API lists dead deliveries by their time of death, and all others by their time of publishing.
   const isDead = status === 'dead';
@@ -113,6 +116,7 @@ export function Deliveries({ merchantId }: { merchantId: string }): ReactNode {
           value={filters.endpointId}
           onChange={(endpointId) => set({ endpointId })}
         />
+        {showsStores && <SearchFilter name="storeId" label="Store" placeholder="The whole id" />}
         <PeriodFilter of={isDead ? 'Died' : 'Published'} />
       </FilterBar>
       <Panel flush>
@@ -131,6 +135,7 @@ export function Deliveries({ merchantId }: { merchantId: string }): ReactNode {
                 </RowTitle>
               ),
             },
+            storeColumn,
             referenceColumn,
             { label: 'Status', cell: (delivery) => <DeliveryStatus of={delivery} /> },
             { label: 'Attempts', end: true, cell: ({ attempts }) => attempts.length },

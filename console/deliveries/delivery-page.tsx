@@ -40,7 +40,11 @@ export function DeliveryPage({ merchantId, deliveryId }: { merchantId: string; d
         delivery &&
         !delivery.withheld && (
           <>
-            <Button variant="default" component="a" href={eventLink(merchantId, delivery.eventId, delivery.topic)}>
+            <Button
+              variant="default"
+              component="a"
+              href={eventLink(merchantId, delivery.eventId, delivery.topic, delivery.storeId)}
+            >
               Open the event
             </Button>
             {!delivery.erasedAt && <Button onClick={replay}>Replay</Button>}
@@ -62,9 +66,10 @@ function Details(delivery: DeliveryDetail): ReactNode {
         <Facts
           of={{
             Merchant: <MerchantName id={delivery.merchantId} />,
+            Store: delivery.storeId && <MerchantName id={delivery.storeId} />,
             Reference: delivery.references?.join(', '),
             Endpoint: delivery.endpointId,
-            'Message type': `${delivery.messageType}, version ${delivery.ruleVersion}`,
+            'Message type': `${delivery.messageType}, ${delivery.inRollout ? 'a rollout after ' : ''}version ${delivery.ruleVersion}`,
             Published: formatMoment(delivery.createdAt),
             'Last delivered': deliveredAt && formatMoment(deliveredAt),
             Corrects: corrects && (

@@ -1,6 +1,6 @@
 import { useForceUpdate, useTimeout } from '@mantine/hooks';
 import { type ReactNode, useState } from 'react';
-import type { EventDetail } from '../../shared/api/events.ts';
+import type { EventDetail, EventView } from '../../shared/api/events.ts';
 import { isNotFound, useResource } from '../api/queries.ts';
 import { api, withQuery } from '../api/resources.ts';
 import { MerchantName } from '../merchants/names.tsx';
@@ -19,20 +19,22 @@ interface Address {
   readonly id: string;
   /** Empty for every topic under which the merchant has this id. */
   readonly topic: string;
+  /** In a partner's log. Empty for all its stores. */
+  readonly storeId: string;
 }
 
 /** A browser takes these out of a URL's path, however they are encoded, and would ask for something else. */
 const UNADDRESSABLE = ['', '.', '..'];
 
 export function EventPage({ merchantId }: { merchantId: string }): ReactNode {
-  const [{ id, topic }] = useFilters('id', 'topic');
+  const [{ id, topic, storeId }] = useFilters('id', 'topic', 'storeId');
   const back = { href: link('/events', useIsAdmin() ? { merchantId } : {}), label: 'Events' };
   return (
     <Page back={back} title={id || 'Event'}>
       {UNADDRESSABLE.includes(id) ? (
         <Empty title="This event cannot be opened">Its id is missing, or cannot be part of a URL.</Empty>
       ) : (
-        <EventsWithId key={`${topic} ${id}`} merchantId={merchantId} id={id} topic={topic} />
+        <EventsWithId key={`${storeId} ${topic} ${id}`} {...{ merchantId, id, topic, storeId }} />
       )}
     </Page>
   );
@@ -53,23 +55,23 @@ function useIsExpected(): boolean | undefined {
   return sentAt ? leftMs > 0 : undefined;
 }
 
-function EventsWithId({ merchantId, id, topic }: Address): ReactNode {
+function EventsWithId({ merchantId, id, topic, storeId }: Address): ReactNode {
   const isExpected = useIsExpected();
-  const loading = useResource(api.event(merchantId, id, { topic }), {
+  const loading = useResource(api.event(merchantId, id, { topic, storeId }), {
     isExpected: isExpected !== undefined,
     refreshMs: (reply) => ((reply ? isUnderWay(reply) : isExpected) ? 1000 : 5000),
   });
   // Kept here, because a replay can move the event to another merchant or id, and so off this page.
   const [replayed, setReplayed] = useState<Replayed>();
-  const ask = (topic: string | undefined): void =>
+  const ask = ({ topic, storeId: ownerId = merchantId }: EventView): void =>
     confirm({
       title: 'Replay this event?',
       consequence:
         'It goes through today’s rules to today’s endpoints, and its dead and discarded deliveries start again. What was delivered is not sent again.',
       verb: 'Replay',
       run: () => {
-        const url = withQuery(`${api.event(merchantId, id).path}/replay`, { topic });
-        return replay({ merchantId, eventId: id, topic }, url).then(setReplayed);
+        const url = withQuery(`${api.event(merchantId, id).path}/replay`, { topic, storeId: ownerId });
+        return replay({ merchantId: ownerId, eventId: id, topic }, url).then(setReplayed);
       },
     });
   return (
@@ -95,7 +97,12 @@ function EventsWithId({ merchantId, id, topic }: Address): ReactNode {
         <Loaded from={loading}>
           {({ items }) =>
             items.map((event) => (
-              <Story key={event.topic ?? ''} merchantId={merchantId} event={event} onReplay={() => ask(event.topic)} />
+              <Story
+                key={`${event.storeId} ${event.topic}`}
+                merchantId={merchantId}
+                event={event}
+                onReplay={() => ask(event)}
+              />
             ))
           }
         </Loaded>

@@ -1,6 +1,7 @@
 import { Anchor, Group, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { EventView, OutcomeView } from '../../shared/api/events.ts';
+import { MerchantName } from '../merchants/names.tsx';
 import { link } from '../shell/address.ts';
 import { capitalized } from '../ui/format.ts';
 import { Status, Statuses } from '../ui/status.tsx';
@@ -43,10 +44,18 @@ function Outcome({
         </Text>
       )}
       {failedEvent && <Anchor href={failedEvent}>Open the {view.rejectionId ? 'rejection' : 'dead letter'}</Anchor>}
-      {deliveries.map(({ id, endpointId, status }) => (
+      {deliveries.map(({ id, partnerId, endpointId, status }) => (
         <Stack key={id} gap="xs" mt={4}>
           <Group gap={6}>
-            <Anchor href={link(`/deliveries/${merchantId}/${id}`)}>Delivery to {endpointId}</Anchor>
+            <Anchor href={link(`/deliveries/${partnerId ?? merchantId}/${id}`)}>
+              Delivery to {endpointId}
+              {partnerId && (
+                <>
+                  {' '}
+                  of the partner <MerchantName id={partnerId} />
+                </>
+              )}
+            </Anchor>
             <Statuses of={{ [status]: true, erased: erasedAt }} />
           </Group>
           {detailOf?.(id)}

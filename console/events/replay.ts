@@ -1,27 +1,26 @@
 import type { DeliveryView } from '../../shared/api/deliveries.ts';
-import type { ReplayResultView } from '../../shared/api/events.ts';
-import type { List } from '../../shared/api/lists.ts';
+import type { EventDetail, ReplayResultView } from '../../shared/api/events.ts';
 import { ApiFailure, call } from '../api/client.ts';
 import { api, withQuery } from '../api/resources.ts';
+import { deliveriesOfEvent } from './event-deliveries.ts';
 import { type Replayed, startedBetween } from './replay-words.ts';
 
 interface Subject {
+  /** Whose event it is. */
   readonly merchantId?: string | undefined;
   readonly eventId?: string | undefined;
   readonly topic?: string | undefined;
 }
 
-const MOST_DELIVERIES = 500;
-
 /** Undefined if they cannot be told, which must not make a replay look as if it had failed. */
 async function deliveriesOf({ merchantId, eventId, topic }: Subject): Promise<DeliveryView[] | undefined> {
   if (merchantId === undefined || eventId === undefined) return undefined;
-  const { path, query } = api.deliveries(merchantId, { eventId, limit: MOST_DELIVERIES });
+  const { path, query } = api.event(merchantId, eventId, { topic, storeId: merchantId });
   try {
-    const { items } = await call<List<DeliveryView>>('GET', withQuery(path, query));
-    return items.filter((delivery) => delivery.topic === topic);
+    const { items } = await call<EventDetail>('GET', withQuery(path, query));
+    return (await Promise.all(items.map(deliveriesOfEvent))).flat();
   } catch (error) {
-    if (error instanceof ApiFailure) return undefined;
+    if (error instanceof ApiFailure) return error.status === 404 ? [] : undefined;
     throw error;
   }
 }

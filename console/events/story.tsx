@@ -1,8 +1,9 @@
 import { Anchor, Button, Stack } from '@mantine/core';
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { EventDetail } from '../../shared/api/events.ts';
 import { call } from '../api/client.ts';
-import { announce, useResource } from '../api/queries.ts';
+import { announce } from '../api/queries.ts';
 import { api, withQuery } from '../api/resources.ts';
 import { Attempts } from '../deliveries/attempts.tsx';
 import { Standing } from '../deliveries/standing.tsx';
@@ -14,6 +15,7 @@ import { confirm } from '../ui/dialogs.tsx';
 import { counted, formatMoment } from '../ui/format.ts';
 import { Facts, Panel } from '../ui/page.tsx';
 import { Loaded } from '../ui/states.tsx';
+import { deliveriesOfEvent } from './event-deliveries.ts';
 import { Outcomes } from './outcomes.tsx';
 
 interface StoryProps {
@@ -22,24 +24,21 @@ interface StoryProps {
   onReplay(): void;
 }
 
-/** Above 20 endpoints for each of 20 types. */
-const MOST_DELIVERIES = 500;
-
 /** All that became of one event: each type's outcome, each attempt, and what happens next. */
 export function Story({ merchantId, event, onReplay }: StoryProps): ReactNode {
   const isAdmin = useIsAdmin();
-  const { id, topic, publishedAt, references, erasedAt, outcomes, data } = event;
+  const { id, storeId, topic, publishedAt, references, erasedAt, outcomes, data } = event;
   const waiting = outcomes
     .flatMap(({ deliveries = [] }) => deliveries)
     .filter(({ status }) => status === 'retrying' || status === 'held');
   const discard = (): void =>
     confirm({
       title: 'Discard this event?',
-      consequence: `${counted(waiting.length, 'waiting delivery', 'waiting deliveries')}, to ${waiting.map(({ endpointId }) => endpointId).join(', ')}, will not be sent. A replay brings ${waiting.length === 1 ? 'it' : 'them'} back.`,
+      consequence: `${counted(waiting.length, 'waiting delivery', 'waiting deliveries')}, to ${waiting.map(({ partnerId, endpointId }) => (partnerId ? `${endpointId} of ${partnerId}` : endpointId)).join(', ')}, will not be sent. A replay brings ${waiting.length === 1 ? 'it' : 'them'} back.`,
       verb: 'Discard',
       isDangerous: true,
       async run() {
-        const url = withQuery(`${api.event(merchantId, id).path}/discard`, { topic });
+        const url = withQuery(`${api.event(merchantId, id).path}/discard`, { topic, storeId: storeId ?? merchantId });
         const { discarded } = await call<{ discarded: number }>('POST', url);
         if (discarded > 0) announce(`Discarded ${counted(discarded, 'delivery', 'deliveries')}.`);
         else announce('Nothing was discarded, since no delivery was waiting any more.', 'yellow');
@@ -55,8 +54,11 @@ export function Story({ merchantId, event, onReplay }: StoryProps): ReactNode {
       <Button onClick={onReplay}>Replay</Button>
     </>
   );
-  const deliveries = useResource(api.deliveries(merchantId, { eventId: id, limit: MOST_DELIVERIES }), {
-    refreshMs: (reply) => (reply?.items.some(({ status }) => status === 'retrying') ? 1500 : 5000),
+  const deliveries = useQuery({
+    queryKey: ['deliveries of an event', merchantId, storeId, topic, id, outcomes],
+    queryFn: () => deliveriesOfEvent(event),
+    refetchInterval: ({ state }) => (state.data?.some(({ status }) => status === 'retrying') ? 1500 : 5000),
+    placeholderData: keepPreviousData,
   });
 
   return (
@@ -69,12 +71,13 @@ export function Story({ merchantId, event, onReplay }: StoryProps): ReactNode {
                 <MerchantName id={merchantId} />
               </Anchor>
             ),
+            Store: storeId && <MerchantName id={storeId} />,
             Reference: references?.join(', '),
             Published: formatMoment(publishedAt),
           }}
         />
         <Loaded from={deliveries}>
-          {({ items }) => (
+          {(items) => (
             <Outcomes
               {...event}
               detailOf={(deliveryId) =>

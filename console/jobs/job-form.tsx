@@ -18,7 +18,7 @@ import { StartedJob } from './live-progress.tsx';
 import { useCount } from './use-count.ts';
 
 type JobAction = Exclude<JobInput['action'], 'erase'>;
-type Fixed = 'merchantId' | 'endpointId' | 'eventId' | 'status';
+type Fixed = 'merchantId' | 'endpointId' | 'storeId' | 'eventId' | 'status';
 type Scope = Partial<Record<Fixed | 'messageType' | 'outcome' | 'since' | 'until', string>> & {
   /** A recovery's period is of publishing, as in the list that it starts from, and not of death. */
   readonly isByPublishing?: boolean;
@@ -51,7 +51,7 @@ export function openJobDialog(action: JobAction, scope: Scope): void {
 /** It runs only what it has counted, so a change to the form is counted first. */
 function JobForm({ action, scope }: { action: JobAction; scope: Scope }): ReactNode {
   const isAdmin = useIsAdmin();
-  const { merchantId, endpointId, eventId, status, isByPublishing } = scope;
+  const { merchantId, endpointId, storeId, eventId, status, isByPublishing } = scope;
   const initial = {
     messageType: scope.messageType ?? '',
     since: scope.since ?? '',
@@ -63,7 +63,7 @@ function JobForm({ action, scope }: { action: JobAction; scope: Scope }): ReactN
   };
   const requestOf = ({ since, until, ...values }: typeof initial): Request => {
     const period = isByPublishing ? { publishedSince: since, publishedUntil: until } : { since, until };
-    const all = { action, merchantId, endpointId, eventId, status, ...period, ...values };
+    const all = { action, merchantId, endpointId, storeId, eventId, status, ...period, ...values };
     return Object.fromEntries(Object.entries(all).filter(([, value]) => value));
   };
   const start = (request: Request): Promise<JobView> => {
@@ -113,7 +113,7 @@ function JobForm({ action, scope }: { action: JobAction; scope: Scope }): ReactN
     >
       <Text size="sm">
         <b>
-          <JobScope action={action} filter={{ merchantId, endpointId, eventId, status }} />.
+          <JobScope action={action} filter={{ merchantId, endpointId, storeId, eventId, status }} />.
         </b>{' '}
         {WORDS[action].effect}
       </Text>

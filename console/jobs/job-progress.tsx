@@ -16,6 +16,7 @@ const SENDING: readonly JobView['action'][] = [
   'replay-unsent',
   'replay-rejections',
   'redrive-dead-letters',
+  'broadcast',
 ];
 
 /** What became of the deliveries that a recovery sent again. */
@@ -24,13 +25,16 @@ function Results({ job: { results, processed, filter } }: { job: JobView }): Rea
   const { delivered, failedAgain, waiting, ended } = results;
   const followed = delivered + failedAgain + waiting + ended;
   const parts = Object.entries({ delivered, 'failed again': failedAgain, waiting, 'stopped since': ended });
-  const { merchantId, messageType, endpointId, eventId } = filter;
+  const { merchantId, messageType, endpointId, storeId, eventId } = filter;
   return (
     <Notice
       tone={failedAgain > 0 ? 'warn' : delivered === followed ? 'good' : 'info'}
       action={
         merchantId && (
-          <Anchor href={link('/deliveries', { merchantId, messageType, endpointId, eventId })} onClick={closeDialog}>
+          <Anchor
+            href={link('/deliveries', { merchantId, messageType, endpointId, storeId, eventId })}
+            onClick={closeDialog}
+          >
             Deliveries
           </Anchor>
         )

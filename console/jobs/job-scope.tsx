@@ -15,14 +15,15 @@ export function JobScope({ action, filter }: { action: JobView['action']; filter
   const { messageType, endpointId, eventId, status, outcome, byValue } = filter;
   return [
     useMerchantLabel(filter.merchantId) || 'All merchants',
-    messageType,
+    filter.storeId && `store ${filter.storeId}`,
+    messageType ?? filter.topic,
     byValue && 'those with one value',
     endpointId && `endpoint ${endpointId}`,
     eventId && `event ${eventId}`,
     status && `only ${status}`,
     outcome && inWords(outcome).toLowerCase(),
     periodInWords('Published', filter.publishedSince, filter.publishedUntil),
-    periodInWords(PERIODS[action], filter.since, filter.until),
+    action !== 'broadcast' && periodInWords(PERIODS[action], filter.since, filter.until),
     filter.includeDiscarded && 'also discarded',
     filter.includeAtMostOnce && 'also at-most-once',
     filter.includeDeletedEndpoints && 'also for deleted endpoints',

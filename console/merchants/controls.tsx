@@ -23,7 +23,7 @@ export function PauseButton({ merchant, messageType }: AboutType): ReactNode {
   const ask = (): void =>
     confirm({
       title: `Pause ${messagesOf(messageType)} to ${merchantLabel(merchant.id, merchant.name)}?`,
-      consequence: 'They are held, not lost, and go out when you resume.',
+      consequence: `They are held, not lost, and go out when you resume.${merchant.partners.length > 0 ? ' Its partners still get them, unless you pause those too.' : ''}`,
       verb: 'Pause',
       run: () => call('PUT', pathOf(merchant, 'pauses', messageType)),
     });

@@ -1,44 +1,41 @@
-import { Button, Menu, Stack } from '@mantine/core';
+import { Button, Menu } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { EndpointSecret, EndpointView, TestResult } from '../../shared/api/endpoints.ts';
+import type { CertificateView } from '../../shared/api/credentials.ts';
+import type { EndpointSecret, EndpointView } from '../../shared/api/endpoints.ts';
 import { ALL_TYPES } from '../../shared/domain/config/names.ts';
+import { DAY_MS } from '../../shared/domain/time.ts';
 import { call } from '../api/client.ts';
 import { useAction } from '../api/queries.ts';
 import { api } from '../api/resources.ts';
-import { Code } from '../ui/code.tsx';
+import { conditionDraft } from '../types/editor/rule-draft.ts';
+import { conditionInWords } from '../types/editor/words.ts';
 import { ActionButton, MoreMenu } from '../ui/controls.tsx';
-import { confirm, DialogButtons, openDialog, whenNoDialog } from '../ui/dialogs.tsx';
-import { counted, formatMoment, formatMs } from '../ui/format.ts';
+import { confirm, whenNoDialog } from '../ui/dialogs.tsx';
+import { counted, formatMoment } from '../ui/format.ts';
 import { Facts, Panel } from '../ui/page.tsx';
 import { Notice } from '../ui/states.tsx';
 import { Status } from '../ui/status.tsx';
 import { Ago } from '../ui/time.tsx';
 import { writeValues } from '../ui/typed.ts';
 import { openEndpointDialog, showEndpointSecret } from './endpoint-form.tsx';
+import { FORMATS } from './endpoint-values.ts';
+import { TestButton } from './test-button.tsx';
 
 const STOPPAGES: Partial<Record<EndpointView['state']['status'], { why: string; verb: string }>> = {
   disabled: { why: 'It answered 410 Gone, so its messages are held until it is enabled.', verb: 'Enable' },
   'circuit-open': { why: 'It keeps failing, so its messages wait while bmq tries now and then.', verb: 'Retry now' },
 };
 
-function showTestResult({ success, httpStatus, latencyMs, error, reply }: TestResult): void {
-  openDialog(
-    'Test message',
-    <Stack>
-      <Notice tone={success ? 'good' : 'bad'}>
-        {success ? `Delivered. It answered HTTP ${httpStatus}` : `Not delivered: ${error},`} after {formatMs(latencyMs)}
-        .
-      </Notice>
-      {reply && <Code label="Reply" text={reply} />}
-      <DialogButtons close="Done" />
-    </Stack>,
-  );
+const EXPIRY_NOTICE_MS = 30 * DAY_MS;
+
+function certificateInWords({ subject, expiresAt }: CertificateView): string {
+  return `${subject}, until ${formatMoment(expiresAt)}`;
 }
 
 export function EndpointCard({ endpoint }: { endpoint: EndpointView }): ReactNode {
   const { id, merchantId, state, messageTypes, unknownMessageTypes, success, rateLimitPerSecond } = endpoint;
   const { path } = api.endpoint(merchantId, id);
-  const test = useAction();
+  const { when, signature, auth, certificates: { cert, ca } = {} } = endpoint;
   const { start } = useAction();
   const stoppage = STOPPAGES[state.status];
   const lastOldSecret = endpoint.oldSecretsExpireAt.at(-1);
@@ -71,17 +68,7 @@ export function EndpointCard({ endpoint }: { endpoint: EndpointView }): ReactNod
       about={<span className="mono">{endpoint.url}</span>}
       actions={
         <>
-          <Button
-            variant="default"
-            loading={test.isRunning}
-            onClick={() =>
-              test.start({
-                run: () => call<TestResult>('POST', `${path}/test`).then(whenNoDialog).then(showTestResult),
-              })
-            }
-          >
-            Send a test
-          </Button>
+          <TestButton endpoint={endpoint}>Send a test</TestButton>
           <Button variant="default" onClick={() => openEndpointDialog(merchantId, endpoint)}>
             Edit
           </Button>
@@ -115,10 +102,21 @@ export function EndpointCard({ endpoint }: { endpoint: EndpointView }): ReactNod
           Edit.
         </Notice>
       )}
+      {cert && Date.parse(cert.expiresAt) < Date.now() + EXPIRY_NOTICE_MS && (
+        <Notice tone="warn">
+          Its client certificate is valid only until {formatMoment(cert.expiresAt)}. Give it a new one under Edit.
+        </Notice>
+      )}
       <Facts
         of={{
           Receives: messageTypes.includes(ALL_TYPES) ? 'All message types' : messageTypes.join(', ') || 'Nothing',
-          Format: endpoint.profile === 'jddj' ? 'JDDJ' : 'Standard Webhooks',
+          'Only if': when?.map((condition) => conditionInWords(conditionDraft(condition))).join(' and '),
+          Format: FORMATS[endpoint.profile],
+          Signature: signature && `${signature.algorithm} of ${signature.signs}, in ${signature.header}`,
+          Authentication:
+            auth && (auth.type === 'basic' ? `Basic, as ${auth.username}` : `OAuth 2, as ${auth.clientId}`),
+          'Client certificate': cert && certificateInWords(cert),
+          'Trusts only': ca?.map(certificateInWords).join('; '),
           'Rate limit': rateLimitPerSecond && `${rateLimitPerSecond} a second`,
           'Success means': success && `${success.path} is ${writeValues(success.values)}`,
           Headers: Object.keys(endpoint.headers ?? {}).join(', '),

@@ -1,5 +1,4 @@
-import { Anchor, Checkbox, PasswordInput, Select, TagsInput, TextInput } from '@mantine/core';
-import { randomId } from '@mantine/hooks';
+import { Anchor, Box, Input, PasswordInput, Select, TagsInput, TextInput } from '@mantine/core';
 import { type ReactNode, useState } from 'react';
 import {
   type EndpointSecret,
@@ -8,21 +7,21 @@ import {
   endpointInputSchema,
 } from '../../shared/api/endpoints.ts';
 import { nameSchema } from '../../shared/api/fields.ts';
-import { ALL_TYPES } from '../../shared/domain/config/names.ts';
+import { subscribes } from '../../shared/domain/config/endpoint.ts';
+import { unmatchedPatterns } from '../../shared/domain/config/names.ts';
+import { fromPlain } from '../../shared/domain/json/plain.ts';
 import { call, onlyAt } from '../api/client.ts';
+import { useResource } from '../api/queries.ts';
 import { api } from '../api/resources.ts';
+import { Conditions } from '../types/editor/conditions.tsx';
+import { ErrorsContext, SampleContext } from '../types/editor/inputs.tsx';
 import { closeDialog, openDialog, showSecrets } from '../ui/dialogs.tsx';
 import { errorsOf } from '../ui/field-errors.ts';
-import { useTypeNames } from '../ui/filters.tsx';
 import { Form, takenAs, useForm } from '../ui/form.tsx';
-import { AddButton, RemoveButton, WholeNumberInput } from '../ui/inputs.tsx';
+import { WholeNumberInput } from '../ui/inputs.tsx';
 import { Notice } from '../ui/states.tsx';
-import { readNumber, readValues, writeValues } from '../ui/typed.ts';
-
-const PROFILES = [
-  { value: 'standard', label: 'Standard Webhooks' },
-  { value: 'jddj', label: 'JDDJ' },
-];
+import { checkbox, credentialInputs, headerInputs, signatureInputs } from './endpoint-inputs.tsx';
+import { bodyOf, FORMATS, headerName, type Values, valuesOf } from './endpoint-values.ts';
 
 export function showEndpointSecret({ secret, token }: Partial<EndpointSecret>): void {
   const advice = 'The receiver checks each message’s signature with this. Keep it private.';
@@ -34,46 +33,17 @@ export function openEndpointDialog(merchantId: string, endpoint?: EndpointView):
   openDialog(title, <EndpointForm merchantId={merchantId} endpoint={endpoint} />, 'lg');
 }
 
-function valuesOf(endpoint: EndpointView | undefined) {
-  return {
-    id: endpoint?.id ?? '',
-    url: endpoint?.url ?? '',
-    takesAll: endpoint?.messageTypes.includes(ALL_TYPES) ?? true,
-    messageTypes: endpoint?.messageTypes.filter((name) => name !== ALL_TYPES) ?? [],
-    takesUnknown: false,
-    profile: endpoint?.profile ?? 'standard',
-    appKey: endpoint?.appKey ?? '',
-    token: '',
-    secret: '',
-    rateLimitPerSecond: String(endpoint?.rateLimitPerSecond ?? ''),
-    successPath: endpoint?.success?.path ?? '',
-    successValues: writeValues(endpoint?.success?.values ?? []),
-    headers: Object.keys(endpoint?.headers ?? {}).map((name) => ({ key: randomId(), name, value: '', isStored: true })),
-  };
-}
-
-type Values = ReturnType<typeof valuesOf>;
-const headerName = ({ name }: { name: string }): string => name.trim().toLowerCase();
-
-function bodyOf({ url, profile, successPath, successValues, headers, ...values }: Values): unknown {
-  const given = headers.filter(({ name, value }) => name || value);
-  return {
-    url,
-    profile,
-    messageTypes: values.takesAll ? [ALL_TYPES] : values.messageTypes,
-    secret: values.secret || undefined,
-    ...(profile === 'jddj' && { appKey: values.appKey || undefined, token: values.token || undefined }),
-    rateLimitPerSecond: readNumber(values.rateLimitPerSecond),
-    success: successPath || successValues ? { path: successPath.trim(), values: readValues(successValues) } : undefined,
-    headers: Object.fromEntries(given.map((each) => [headerName(each), each.value || (each.isStored ? null : '')])),
-  };
+function prefixesOf(typeNames: readonly string[]): string[] {
+  return [...new Set(typeNames.flatMap((name) => /^[^.]+\./.exec(name)?.[0].concat('*') ?? []))];
 }
 
 function EndpointForm({ merchantId, endpoint }: { merchantId: string; endpoint: EndpointView | undefined }): ReactNode {
-  const typeNames = useTypeNames(merchantId);
-  const [showsAll, setShowsAll] = useState(!!(endpoint?.success ?? endpoint?.headers ?? endpoint?.rateLimitPerSecond));
+  const types = useResource(api.typesOpenTo(merchantId), { refreshMs: () => false }).data?.items ?? [];
+  const typeNames = types.map(({ name }) => name);
+  const { success, headers, rateLimitPerSecond, auth, tls } = endpoint ?? {};
+  const [showsAll, setShowsAll] = useState([success, headers, rateLimitPerSecond, auth, tls].some(Boolean));
   const unknownOf = ({ takesAll, messageTypes }: Values): string[] =>
-    takesAll ? [] : messageTypes.filter((name) => !typeNames.includes(name) && !endpoint?.messageTypes.includes(name));
+    takesAll ? [] : unmatchedPatterns(messageTypes, typeNames).filter((name) => !endpoint?.messageTypes.includes(name));
   const form = useForm({
     initial: valuesOf(endpoint),
     schema: endpointInputSchema,
@@ -89,15 +59,19 @@ function EndpointForm({ merchantId, endpoint }: { merchantId: string; endpoint: 
         .filter((name, index, names) => name && names.indexOf(name) < index)
         .map((name) => ({ field: `headers.${name}`, message: 'this header is given twice' })),
     ],
-    async submit(body, { id }) {
+    async submit(body, { id, secret }) {
       const { path } = api.endpoint(merchantId, id.trim());
       const saving = call<EndpointWithSecret>('PUT', path, body, onlyAt(endpoint?.version));
       const saved = await (endpoint ? saving : saving.catch(takenAs('id')));
-      if (saved.secret && saved.profile === 'standard') showEndpointSecret(saved);
+      if (saved.secret && (saved.profile === 'standard' || (saved.signature && !secret))) showEndpointSecret(saved);
       else closeDialog();
     },
   });
-  const { takesAll, profile, headers } = form.values;
+  const { takesAll, profile } = form.values;
+  const unknown = unknownOf(form.values);
+  const examples = types.flatMap(({ name, example }) =>
+    example !== undefined && (takesAll || subscribes(form.values, name)) ? [fromPlain(example)] : [],
+  );
   const changesFormat = !!endpoint && endpoint.profile !== profile;
   const kept = endpoint?.profile === profile ? 'Unchanged' : undefined;
   const confidential = { autoComplete: 'new-password', placeholder: kept };
@@ -116,22 +90,33 @@ function EndpointForm({ merchantId, endpoint }: { merchantId: string; endpoint: 
         data-autofocus
         {...form.bind('url')}
       />
-      <Checkbox
-        label="Receives all message types"
-        checked={takesAll}
-        onChange={({ target }) => form.set({ takesAll: target.checked })}
-      />
-      {!takesAll && <TagsInput label="Message types" data={typeNames} {...form.bind('messageTypes')} />}
-      {unknownOf(form.values).length > 0 && (
-        <Checkbox
-          label={`Subscribe to ${unknownOf(form.values).join(', ')} although there is no such type yet`}
-          checked={form.values.takesUnknown}
-          onChange={({ target }) => form.set({ takesUnknown: target.checked })}
+      {checkbox(form, 'takesAll', 'Receives all message types')}
+      {!takesAll && (
+        <TagsInput
+          label="Message types"
+          description="Names, or prefixes such as order.* for all that start so."
+          data={[...typeNames, ...prefixesOf(typeNames)]}
+          {...form.bind('messageTypes')}
         />
       )}
+      {unknown.length > 0 &&
+        checkbox(form, 'takesUnknown', `Subscribe to ${unknown.join(', ')} although there is no such type yet`)}
+      <Input.Wrapper
+        label="Filter"
+        labelElement="div"
+        description="It gets a message only if every condition holds for its data."
+      >
+        <ErrorsContext value={{ errors: form.errorAt('when') ? form.errors : [], wasTried: true }}>
+          <SampleContext value={examples}>
+            <Box mt="xs">
+              <Conditions at="when" value={form.values.when} onChange={(when) => form.set({ when })} />
+            </Box>
+          </SampleContext>
+        </ErrorsContext>
+      </Input.Wrapper>
       <Select
         label="Format"
-        data={PROFILES}
+        data={Object.entries(FORMATS).map(([value, label]) => ({ value, label }))}
         allowDeselect={false}
         {...form.bind('profile')}
         // One format's secret is not the other's, and its box may be hidden.
@@ -139,8 +124,8 @@ function EndpointForm({ merchantId, endpoint }: { merchantId: string; endpoint: 
       />
       {changesFormat && (
         <Notice tone="warn">
-          Saving replaces this endpoint’s credentials at once, and the present ones cannot be brought back. Its messages
-          fail until the receiver expects the new format.
+          Saving replaces this endpoint’s secret at once, and the present one cannot be brought back. Its messages fail
+          until the receiver expects the new format.
         </Notice>
       )}
       {profile === 'jddj' && (
@@ -150,6 +135,7 @@ function EndpointForm({ merchantId, endpoint }: { merchantId: string; endpoint: 
           <PasswordInput label="Secret" {...confidential} {...form.bind('secret')} />
         </div>
       )}
+      {profile === 'custom' && signatureInputs(form, !!kept)}
       {showsAll ? (
         <>
           <div className="form-row">
@@ -177,43 +163,12 @@ function EndpointForm({ merchantId, endpoint }: { merchantId: string; endpoint: 
             />
             <TextInput label="Success values" placeholder="0, ok" {...form.bind('successValues', 'success.values')} />
           </div>
-          {headers.map((header, index) => {
-            const change = (to: object): void => form.set({ headers: headers.with(index, { ...header, ...to }) });
-            return (
-              <div key={header.key} className="form-row">
-                <TextInput
-                  aria-label="Header name"
-                  placeholder="Header"
-                  value={header.name}
-                  readOnly={header.isStored}
-                  onChange={({ target }) => change({ name: target.value })}
-                  error={form.errorAt(`headers.${headerName(header)}`)}
-                />
-                <TextInput
-                  aria-label="Header value"
-                  placeholder={header.isStored ? 'Unchanged' : 'Value'}
-                  autoComplete="off"
-                  value={header.value}
-                  onChange={({ target }) => change({ value: target.value })}
-                />
-                <RemoveButton
-                  label="Remove header"
-                  onClick={() => form.set({ headers: headers.toSpliced(index, 1) })}
-                />
-              </div>
-            );
-          })}
-          <AddButton
-            onClick={() =>
-              form.set({ headers: [...headers, { key: randomId(), name: '', value: '', isStored: false }] })
-            }
-          >
-            Add a header
-          </AddButton>
+          {credentialInputs(form, endpoint)}
+          {headerInputs(form)}
         </>
       ) : (
         <Anchor component="button" type="button" ta="left" onClick={() => setShowsAll(true)}>
-          Rate limit, headers and more
+          Rate limit, credentials, headers and more
         </Anchor>
       )}
     </Form>

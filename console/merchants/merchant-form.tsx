@@ -10,7 +10,9 @@ import { closeDialog, openDialog } from '../ui/dialogs.tsx';
 import { errorsOf } from '../ui/field-errors.ts';
 import { Form, takenAs, useForm } from '../ui/form.tsx';
 import { PhonesInput, WholeNumberInput } from '../ui/inputs.tsx';
+import { Notice } from '../ui/states.tsx';
 import { readLines, readNumber } from '../ui/typed.ts';
+import { MerchantsChoice } from './merchants-choice.tsx';
 
 export const TIERS = [
   { value: 'regular', label: 'Regular' },
@@ -28,14 +30,16 @@ function MerchantForm({ merchant }: { merchant: MerchantView | undefined }): Rea
       name: merchant?.name ?? '',
       tier: merchant?.tier ?? 'regular',
       phones: merchant?.phones.join('\n') ?? '',
+      partners: merchant?.partners ?? [],
       dedicated: String(merchant?.concurrency?.dedicated ?? ''),
       retry: String(merchant?.concurrency?.retry ?? ''),
     },
     schema: merchantInputSchema,
-    toBody: ({ name, tier, phones, dedicated, retry }) => ({
+    toBody: ({ name, tier, phones, partners, dedicated, retry }) => ({
       name: name.trim() || undefined,
       tier,
       phones: readLines(phones),
+      partners,
       // What the form hides stays as it is stored.
       concurrency:
         tier !== 'key'
@@ -52,8 +56,13 @@ function MerchantForm({ merchant }: { merchant: MerchantView | undefined }): Rea
       if (!merchant) go(`/merchants/${id.trim()}`);
     },
   });
+  const unlinked = merchant?.partners.filter((id) => !form.values.partners.includes(id)) ?? [];
   return (
-    <Form form={form} verb={merchant ? 'Save' : 'Create merchant'}>
+    <Form
+      form={form}
+      verb={unlinked.length > 0 ? 'Unlink and save' : merchant ? 'Save' : 'Create merchant'}
+      isDangerous={unlinked.length > 0}
+    >
       {!merchant && (
         <TextInput label="Id" description="The id that your events carry for it." data-autofocus {...form.bind('id')} />
       )}
@@ -80,6 +89,16 @@ function MerchantForm({ merchant }: { merchant: MerchantView | undefined }): Rea
         </div>
       )}
       <PhonesInput label="Phones for SMS alerts" {...form.bind('phones')} />
+      <MerchantsChoice
+        label="Partners"
+        description="Other merchants, such as an ERP vendor, whose endpoints also get this one’s events."
+        {...form.bind('partners')}
+      />
+      {unlinked.length > 0 && (
+        <Notice tone="warn">
+          What has not yet been sent to {unlinked.join(' and ')} for this merchant will not be.
+        </Notice>
+      )}
     </Form>
   );
 }

@@ -21,6 +21,7 @@ import { EndpointCard } from './endpoint-card.tsx';
 import { openEndpointDialog } from './endpoint-form.tsx';
 import { openMerchantDialog } from './merchant-form.tsx';
 import { MerchantNotices } from './notices.tsx';
+import { MerchantLinks, Stores } from './partners.tsx';
 
 /** Also the first page of the merchant's own portal. */
 export function MerchantPage({ merchantId }: { merchantId: string }): ReactNode {
@@ -42,11 +43,15 @@ export function MerchantPage({ merchantId }: { merchantId: string }): ReactNode 
               <Facts
                 of={{
                   'Phones for SMS alerts': merchant.phones.join(', ') || 'None',
+                  'Partners that get its events': merchant.partners.length > 0 && (
+                    <MerchantLinks ids={merchant.partners} />
+                  ),
                   'Dedicated queues': merchant.channel && <Status is={merchant.channel} />,
                   'In the degraded lane': merchant.degraded.join(', '),
                 }}
               />
             </Panel>
+            {isAdmin && <Stores partnerId={merchantId} />}
             <Endpoints merchantId={merchantId} />
             {isAdmin && (
               <Panel title="Portal keys" flush>
@@ -66,7 +71,7 @@ function AdminActions({ merchant }: { merchant: MerchantView }): ReactNode {
     confirm({
       title: `Delete ${merchantLabel(merchantId, merchant.name)}?`,
       consequence:
-        'Its endpoints, secrets and keys are gone for good, and messages that still wait for it are not sent. A new merchant with the same id starts empty, without this one’s events and deliveries.',
+        'Its endpoints, secrets, keys and links to partners and stores are gone for good, and messages that still wait for it are not sent. A new merchant with the same id starts empty, without this one’s events and deliveries.',
       verb: 'Delete merchant',
       isDangerous: true,
       run: () => call('DELETE', api.merchant(merchantId).path),
@@ -88,6 +93,7 @@ function AdminActions({ merchant }: { merchant: MerchantView }): ReactNode {
       </Button>
       <MoreMenu label="More for this merchant">
         <Menu.Item onClick={() => go('/diagnostics', { merchantId })}>Diagnostics</Menu.Item>
+        <Menu.Item onClick={() => go(`/merchants/${merchantId}/catalogue`)}>Its catalogue</Menu.Item>
         <Menu.Item onClick={() => go('/audit', { merchantId })}>Audit log</Menu.Item>
         <Menu.Item onClick={() => openKeyDialog(merchantId)}>Create a portal key</Menu.Item>
         <Menu.Divider />

@@ -10,6 +10,7 @@ import { Page, Panel } from '../ui/page.tsx';
 import { PagedRows, RowTitle } from '../ui/rows.tsx';
 import { Empty } from '../ui/states.tsx';
 import { Statuses } from '../ui/status.tsx';
+import { MerchantChoice } from './merchant-choice.tsx';
 import { openMerchantDialog, TIERS } from './merchant-form.tsx';
 
 export function Merchants(): ReactNode {
@@ -28,11 +29,11 @@ export function Merchants(): ReactNode {
   );
 }
 
-function statesOf({ endpoints = [], pauses, degraded, mutes }: ListedMerchant): Record<string, unknown> {
+function statesOf({ endpoints = [], partners, pauses, degraded, mutes }: ListedMerchant): Record<string, unknown> {
   const others = endpoints.map(({ state }) => state.status).filter((status) => status !== 'healthy');
   return {
     healthy: endpoints.length > 0 && others.length + degraded.length === 0,
-    'no-endpoint': endpoints.length === 0,
+    'no-endpoint': endpoints.length + partners.length === 0,
     ...Object.fromEntries(others.map((status) => [status, true])),
     degraded: degraded.length,
     paused: pauses.length,
@@ -41,13 +42,19 @@ function statesOf({ endpoints = [], pauses, degraded, mutes }: ListedMerchant): 
 }
 
 export function MerchantList({ hrefOf }: { hrefOf(id: string): string }): ReactNode {
-  const [filters, set] = useFilters('search', 'tier');
+  const [filters, set] = useFilters('search', 'tier', 'partner');
   const merchants = useList(api.merchants({ ...filters, include: 'endpoints' }), { refreshMs: 30_000 });
   return (
     <>
       <div className="form-row filters">
         <SearchFilter name="search" label="Search" placeholder="Name or id" />
         <Choice label="Tier" placeholder="All" data={TIERS} value={filters.tier} onChange={(tier) => set({ tier })} />
+        <MerchantChoice
+          label="Stores of"
+          placeholder="Any partner"
+          value={filters.partner}
+          onChange={(partner) => set({ partner })}
+        />
       </div>
       <Panel flush>
         <PagedRows
@@ -64,10 +71,11 @@ export function MerchantList({ hrefOf }: { hrefOf(id: string): string }): ReactN
             },
             { label: 'State', cell: (merchant) => <Statuses of={statesOf(merchant)} /> },
             { label: 'Tier', cell: ({ tier }) => TIERS.find(({ value }) => value === tier)?.label },
+            { label: 'Partners', isOptional: true, cell: ({ partners }) => partners.join(', ') },
             { label: 'Endpoints', end: true, cell: ({ endpointCount }) => endpointCount },
           ]}
           empty={
-            filters.search || filters.tier ? (
+            Object.values(filters).some(Boolean) ? (
               <Empty title="No merchant matches">Check the spelling, or clear the filters.</Empty>
             ) : (
               <Empty title="No merchants yet">Add one under Merchants, then give it an endpoint.</Empty>

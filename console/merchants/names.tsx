@@ -7,6 +7,7 @@ import { call } from '../api/client.ts';
 import { api, withQuery } from '../api/resources.ts';
 import { useIsAdmin } from '../shell/caller.ts';
 import { merchantLabel } from '../ui/format.ts';
+import type { Column } from '../ui/rows.tsx';
 import { Notice } from '../ui/states.tsx';
 
 const FRESH_MS = 60_000;
@@ -43,6 +44,13 @@ export function useMerchantLabel(id: string | undefined): string | undefined {
 export function MerchantName({ id }: { id: string | undefined }): ReactNode {
   return useMerchantLabel(id);
 }
+
+/** In a partner's lists. */
+export const storeColumn: Column<{ storeId?: string | undefined }> = {
+  label: 'Store',
+  isOptional: true,
+  cell: ({ storeId }) => storeId && <MerchantName id={storeId} />,
+};
 
 export function UnknownMerchant({ id }: { id: string }): ReactNode {
   return (

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { MerchantView } from '../../shared/api/merchants.ts';
+import { subscribes } from '../../shared/domain/config/endpoint.ts';
 import { ALL_TYPES } from '../../shared/domain/config/names.ts';
 import { AllMuted } from '../alerts/all-muted.tsx';
 import { call } from '../api/client.ts';
@@ -16,11 +17,11 @@ import { messagesOf, pathOf } from './controls.tsx';
 /** The pauses for every merchant that touch this one. */
 function TypePauses({ merchantId }: { merchantId: string }): ReactNode {
   const types = useResource(api.typesOpenTo(merchantId)).data?.items ?? [];
-  const names = useResource(api.endpoints(merchantId)).data?.items.flatMap(({ messageTypes }) => messageTypes) ?? [];
+  const endpoints = useResource(api.endpoints(merchantId)).data?.items ?? [];
   return types.map(
     ({ name, pausedAt }) =>
       pausedAt &&
-      (names.includes(name) || names.includes(ALL_TYPES)) && (
+      endpoints.some((endpoint) => subscribes(endpoint, name)) && (
         <Notice key={name} tone="info">
           An operator paused {name} messages for every merchant <Ago at={pausedAt} />.{' '}
           <HeldCount merchantId={merchantId} messageType={name} />

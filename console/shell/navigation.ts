@@ -2,6 +2,7 @@ import {
   IconActivityHeartbeat,
   IconBell,
   IconBolt,
+  IconBook,
   IconBuildingStore,
   IconFileX,
   IconHistory,
@@ -46,6 +47,7 @@ const FOR_ADMINS: Destination[] = [
 
 const FOR_MERCHANTS: Destination[] = [
   { to: '/', label: 'Endpoints', icon: IconPlug },
+  { to: '/catalogue', label: 'Catalogue', icon: IconBook },
   EVENTS,
   DELIVERIES,
   { to: '/jobs', label: 'Recoveries', icon: IconProgressCheck },

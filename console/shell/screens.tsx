@@ -16,6 +16,7 @@ import { Events, OwnEvents } from '../events/events.tsx';
 import { FailedEventPage } from '../events/failed-event-page.tsx';
 import { FailedEvents } from '../events/failed-events.tsx';
 import { Jobs } from '../jobs/jobs.tsx';
+import { Catalogue } from '../merchants/catalogue.tsx';
 import { MerchantPage } from '../merchants/merchant-page.tsx';
 import { Merchants } from '../merchants/merchants.tsx';
 import { Overview } from '../overview/overview.tsx';
@@ -40,6 +41,7 @@ const ADMIN_ROUTES = (
     <Route path="/types/:name/:tab?">{({ name, tab }) => <TypePage name={name} tab={tab} />}</Route>
     <Route path="/merchants" component={Merchants} />
     <Route path="/merchants/:id">{({ id }) => <MerchantPage merchantId={id} />}</Route>
+    <Route path="/merchants/:id/catalogue">{({ id }) => <Catalogue merchantId={id} />}</Route>
     <Route path="/events" component={Events} />
     <Route path="/deliveries" component={AnyDeliveries} />
     <Route path="/rejections">{() => <FailedEvents list="rejections" />}</Route>
@@ -63,6 +65,7 @@ export function Screens({ caller: { merchantId } }: { caller: Caller }): ReactNo
           ) : (
             <>
               <Route path="/">{() => <MerchantPage merchantId={merchantId} />}</Route>
+              <Route path="/catalogue">{() => <Catalogue merchantId={merchantId} />}</Route>
               <Route path="/events">{() => <OwnEvents merchantId={merchantId} />}</Route>
               <Route path="/deliveries">{() => <Deliveries merchantId={merchantId} />}</Route>
             </>

@@ -1,4 +1,4 @@
-import { Button, Group, Loader, Menu } from '@mantine/core';
+import { Anchor, Button, Group, Loader, Menu } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { MessageTypeView } from '../../shared/api/message-types.ts';
 import { call } from '../api/client.ts';
@@ -8,14 +8,17 @@ import { openJobDialog } from '../jobs/job-form.tsx';
 import { go, link } from '../shell/address.ts';
 import { MoreMenu, PageTabs } from '../ui/controls.tsx';
 import { confirm } from '../ui/dialogs.tsx';
+import { counted } from '../ui/format.ts';
 import { Page } from '../ui/page.tsx';
 import { Loaded, Notice } from '../ui/states.tsx';
 import { Statuses } from '../ui/status.tsx';
+import { openBroadcastDialog } from './broadcast-form.tsx';
 import { Deletion } from './consequences.tsx';
 import { Editor } from './editor/editor.tsx';
 import { recallEditing } from './editor/stored-draft.ts';
 import { openEventDialog } from './event-form.tsx';
 import { History } from './history.tsx';
+import { RolloutTab } from './rollout.tsx';
 import { TypePause } from './type-pause.tsx';
 
 const BACK = { href: link('/types'), label: 'Message types' };
@@ -51,10 +54,16 @@ export function TypePage({ name, tab }: { name: string; tab: string | undefined 
       <Loaded from={loading}>
         {(type) => (
           <>
-            <Notices type={type} />
+            <Notices type={type} tab={tab} />
             {type.status !== 'draining' && (
-              <PageTabs base={`/types/${name}`} tabs={{ '': 'Rule', '/history': 'History' }}>
-                {tab === 'history' ? <History type={type} /> : <Editor type={type} />}
+              <PageTabs base={`/types/${name}`} tabs={{ '': 'Rule', '/rollout': 'Rollout', '/history': 'History' }}>
+                {tab === 'history' ? (
+                  <History type={type} />
+                ) : tab === 'rollout' ? (
+                  <RolloutTab type={type} />
+                ) : (
+                  <Editor type={type} />
+                )}
               </PageTabs>
             )}
           </>
@@ -64,8 +73,8 @@ export function TypePage({ name, tab }: { name: string; tab: string | undefined 
   );
 }
 
-function Notices({ type }: { type: MessageTypeView }): ReactNode {
-  const { status, reason } = type;
+function Notices({ type, tab }: { type: MessageTypeView; tab: string | undefined }): ReactNode {
+  const { status, reason, rollout, unknownMerchants = [] } = type;
   return (
     <>
       {status === 'provisioning' && (
@@ -79,6 +88,18 @@ function Notices({ type }: { type: MessageTypeView }): ReactNode {
       {status === 'failed' && <Notice tone="bad">It could not be set up. {reason}</Notice>}
       {status === 'draining' && <Notice tone="warn">It is deleted, and disappears once its queues are empty.</Notice>}
       <TypePause type={type} />
+      {rollout && tab !== 'rollout' && (
+        <Notice tone="info" action={<Anchor href={link(`/types/${type.name}/rollout`)}>Open the rollout</Anchor>}>
+          A new rule is going to {counted(rollout.merchants.length, 'merchant')}. Promote or end it before you publish
+          another version.
+        </Notice>
+      )}
+      {unknownMerchants.length > 0 && (
+        <Notice tone="warn">
+          Its audience names {counted(unknownMerchants.length, 'merchant that does', 'merchants that do')} not exist:{' '}
+          {unknownMerchants.slice(0, 10).join(', ')}.
+        </Notice>
+      )}
     </>
   );
 }
@@ -113,6 +134,9 @@ function Actions({ type }: { type: MessageTypeView }): ReactNode {
         <Menu.Item onClick={() => go('/events', { messageType })}>Events</Menu.Item>
         <Menu.Item onClick={() => go('/rejections', { messageType })}>Rejections</Menu.Item>
         <Menu.Item onClick={() => openJobDialog('reconvert', { messageType })}>Convert past deliveries again</Menu.Item>
+        <Menu.Item disabled={type.status !== 'active'} onClick={() => openBroadcastDialog(type)}>
+          Broadcast to all merchants
+        </Menu.Item>
         {!type.pausedAt && <Menu.Item onClick={pause}>Pause for every merchant</Menu.Item>}
         <Menu.Divider />
         <Menu.Item c="var(--bad)" onClick={remove}>

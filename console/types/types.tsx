@@ -50,9 +50,19 @@ export function Types(): ReactNode {
                 </RowTitle>
               ),
             },
-            { label: 'Status', cell: ({ status, pausedAt }) => <Statuses of={{ [status]: true, paused: pausedAt }} /> },
+            {
+              label: 'Status',
+              cell: ({ status, pausedAt, rollout }) => (
+                <Statuses of={{ [status]: true, paused: pausedAt, 'rolling-out': rollout }} />
+              ),
+            },
             { label: 'Topic', cell: ({ topic }) => topic },
             { label: 'Rule', cell: ruleInWords },
+            {
+              label: 'Audience',
+              isOptional: true,
+              cell: ({ audience }) => audience && counted(audience.length, 'merchant'),
+            },
             { label: 'Version', end: true, cell: ({ version }) => version },
             { label: 'Changed', end: true, cell: ({ updatedAt }) => <Ago at={updatedAt} /> },
           ]}

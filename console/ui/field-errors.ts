@@ -21,9 +21,9 @@ const LABELS: Readonly<Record<string, string>> = {
   timeZone: 'time zone',
 };
 
-/** A message of the API with the console's labels and the browser's time zone. What it quotes stays as it is. */
+/** A message of the API with the console's labels and the browser's time zone. What it quotes, and a placeholder, stays as it is. */
 export function inFormWords(message: string): string {
-  const reworded = message.replaceAll(/"(?:[^"\\]|\\.)*"|(\d{4}-\d\d-\d\dT[\d:.]+Z)|\w+/g, (word, time) =>
+  const reworded = message.replaceAll(/"(?:[^"\\]|\\.)*"|\{\w+\}|(\d{4}-\d\d-\d\dT[\d:.]+Z)|\w+/g, (word, time) =>
     time ? formatMoment(time) : Object.hasOwn(LABELS, word) ? (LABELS[word] as string) : word,
   );
   return capitalized(reworded);

@@ -34,6 +34,8 @@ interface Submission {
 export interface FormState<Values> extends Submission {
   readonly values: Values;
   readonly isChanged: boolean;
+  /** Those to show now. */
+  readonly errors: FieldError[];
   set(change: Partial<Values>): void;
   /** Props for an input. `path` is where the API reports its errors. */
   bind<Name extends keyof Values & string>(name: Name, path?: string): Binding<Values[Name]>;
@@ -68,6 +70,7 @@ export function useForm<Values extends object>(options: FormOptions<Values>): Fo
   return {
     values,
     isChanged: JSON.stringify(values) !== JSON.stringify(options.initial),
+    errors,
     set,
     errorAt,
     bind: (name, path = name) => ({

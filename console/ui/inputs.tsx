@@ -31,6 +31,10 @@ export function JsonInput(props: TextareaProps): ReactNode {
   return <Textarea classNames={{ wrapper: 'mono' }} autosize minRows={4} maxRows={14} spellCheck={false} {...props} />;
 }
 
+export function PemInput(props: TextareaProps): ReactNode {
+  return <JsonInput minRows={2} maxRows={4} autoComplete="off" {...props} />;
+}
+
 export function AddButton({ onClick, children }: { onClick(): void; children: string }): ReactNode {
   return (
     <div>

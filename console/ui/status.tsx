@@ -16,7 +16,18 @@ const STATES: Readonly<Record<Exclude<Tone, 'neutral'>, readonly string[]>> = {
     'unknown',
   ],
   bad: ['circuit-open', 'dead', 'dead-letter', 'disabled', 'failed', 'failing', 'open', 'over-limit', 'rejected'],
-  info: ['held', 'key-account', 'paused', 'pending', 'provisioning', 'replaying', 'routed', 'running', 'sending'],
+  info: [
+    'held',
+    'key-account',
+    'paused',
+    'pending',
+    'provisioning',
+    'replaying',
+    'rolling-out',
+    'routed',
+    'running',
+    'sending',
+  ],
 };
 
 export function Status({ is, children }: { is: string; children?: ReactNode }): ReactNode {

@@ -125,7 +125,7 @@ it("an endpoint's form warns of a new format and of a type that does not exist, 
   await sees(/There is no message type "order.p"/, dialog);
 
   await choose('Format', 'JDDJ', dialog);
-  await sees(/replaces this endpoint’s credentials at once/, dialog);
+  await sees(/replaces this endpoint’s secret at once/, dialog);
   await named('button', 'Replace credentials and save').waitFor();
   await type('Secret', 'not a standard secret', dialog);
   await choose('Format', 'Standard Webhooks', dialog);

@@ -11,6 +11,8 @@ beforeAll(async () => {
   await bmq.ok('PUT', '/v1/settings', { engineerPhones: ['+12025550100'] });
   await bmq.addType('order', {
     description: MARKUP,
+    example: { note: MARKUP },
+    schema: { description: MARKUP },
     when: [{ path: 'n', op: 'gte', value: -1 }],
     fields: [
       { name: 'n', from: 'n', map: { 1: 'one' }, default: 'many' },
@@ -24,6 +26,13 @@ beforeAll(async () => {
   await bmq.publish('order', 'shop', { n: 1, lines: MARKUP }, 'unfit');
   await bmq.publish('order', 'shop', { n: -2, note: MARKUP }, MARKUP);
   await bmq.ok('PUT', '/v1/merchants/shop/endpoints/typo', { url: bmq.receiver.inbox().url, messageTypes: ['odrer'] });
+  await bmq.ok('PUT', '/v1/merchants/store', { name: MARKUP, partners: ['shop'] });
+  await bmq.publish('order', 'store', { n: 1 }, 'event-of-store');
+  await bmq.addType('staged');
+  await bmq.ok('PUT', '/v1/message-types/staged/rollout', {
+    definition: { topic: 'staged', description: MARKUP, audience: ['shop'] },
+    merchants: ['shop'],
+  });
   const first = (path) => bmq.until(async () => (await bmq.list(path))[0]?.id);
   ids.alert = await first('/v1/alerts');
   ids.delivery = await first('/v1/merchants/shop/deliveries');
@@ -44,8 +53,12 @@ const screens = () => [
   ['/new-type', 'New message type', 'Publish'],
   ['/types/order', 'order', 'Options', 'Change'],
   ['/types/order/history', 'order'],
+  ['/types/staged/rollout', 'staged', 'Change merchants'],
+  ['/merchants/shop/catalogue', 'Catalogue'],
+  ['/merchants/store', `${MARKUP} (store)`, 'Edit merchant'],
+  ['/events/store?id=event-of-store', 'event-of-store'],
   ['/merchants', 'Merchants', 'New merchant', 'Create merchant'],
-  ['/merchants/shop', `${MARKUP} (shop)`, 'Edit', 'Rate limit, headers and more'],
+  ['/merchants/shop', `${MARKUP} (shop)`, 'Edit', 'Rate limit, credentials, headers and more'],
   ['/events', 'Events'],
   ['/search?q=nothing', 'Events with “nothing”'],
   [

@@ -110,6 +110,7 @@ it('a merchant signs in, sees only its own, fixes its URL and replays', async ()
   await sees(/HTTP 404/);
   expect(await page.getByRole('navigation').getByRole('link').allInnerTexts()).toEqual([
     'Endpoints',
+    'Catalogue',
     'Events',
     'Deliveries',
     'Recoveries',

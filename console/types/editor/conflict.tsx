@@ -15,6 +15,9 @@ import { NEW_TYPE, type TypeDraft, typeDraft } from './type-draft.ts';
 const PARTS: Partial<Record<keyof TypeDraft, string>> = {
   topic: 'topic',
   description: 'description',
+  example: 'example',
+  schema: 'schema',
+  audience: 'audience',
   referencePaths: 'fields to search by',
   when: 'filter',
   fields: 'fields',

@@ -12,12 +12,14 @@ import { Panel } from '../../ui/page.tsx';
 import { Notice } from '../../ui/states.tsx';
 import { indented, readJson } from '../../ui/typed.ts';
 import { TopicChange } from '../consequences.tsx';
+import { openRolloutDialog } from '../rollout-form.tsx';
+import { CatalogueEntry } from './catalogue-entry.tsx';
 import { Conditions } from './conditions.tsx';
 import { editingOf, NewerVersion, openConflict } from './conflict.tsx';
 import { DeliverySettings } from './delivery-settings.tsx';
 import { Fields } from './fields.tsx';
 import { type Edited, ErrorsContext, PlainInput, partsOf, SampleContext, useError } from './inputs.tsx';
-import { Preview } from './preview.tsx';
+import { Preview, previewOf } from './preview.tsx';
 import { References } from './references.tsx';
 import { envelopeOf } from './sample.ts';
 import { rememberEditing } from './stored-draft.ts';
@@ -35,6 +37,7 @@ export function Editor({ type, deletedName }: { type?: MessageTypeView; deletedN
   const whole: Edited<TypeDraft> = { at: '', value: draft, onChange: (draft) => change({ draft }) };
   const part = partsOf(whole);
   const envelope = envelopeOf(json);
+  const preview = previewOf(draft, json, mistakes);
   const errors = [...mistakes, ...(publishing.error instanceof ApiFailure ? publishing.error.errors : [])];
 
   // Every input reads these two, and would be drawn again for each new copy of them.
@@ -54,6 +57,17 @@ export function Editor({ type, deletedName }: { type?: MessageTypeView; deletedN
         run: async () => publishing.mutate(undefined),
       });
     } else publishing.mutate(undefined);
+  };
+  const rollOut = (current: MessageTypeView, form: HTMLElement | null): void => {
+    setTried(mistakes.length > 0);
+    if (mistakes.length > 0) focusFirstError(form ?? document.body);
+    else if (isBehind) openConflict(editing, current, change);
+    else {
+      openRolloutDialog(current, draft, () => {
+        rememberEditing(current.name, undefined);
+        change(editingOf(current));
+      });
+    }
   };
   const discard = (): void =>
     confirm({
@@ -135,11 +149,12 @@ export function Editor({ type, deletedName }: { type?: MessageTypeView; deletedN
               />
             </Panel>
             <References sample={json} {...part('referencePaths')} />
+            <CatalogueEntry preview={preview?.kind === 'converted' ? preview.json : undefined} {...whole} />
             <DeliverySettings {...whole} />
           </Stack>
           <div className="sticky">
             <Panel title="What the merchant gets">
-              <Preview draft={draft} sample={json} errors={mistakes} />
+              <Preview result={preview} errors={mistakes} />
               {type && isBehind && (
                 <Notice
                   tone="warn"
@@ -159,9 +174,18 @@ export function Editor({ type, deletedName }: { type?: MessageTypeView; deletedN
                 </Notice>
               )}
               <Group gap="xs">
-                <Button type="submit" loading={publishing.isPending} disabled={!!type && !isChanged}>
+                <Button
+                  type="submit"
+                  loading={publishing.isPending}
+                  disabled={!!type && (!isChanged || !!type.rollout)}
+                >
                   Publish
                 </Button>
+                {type && isChanged && (
+                  <Button variant="default" onClick={({ currentTarget }) => rollOut(type, currentTarget.form)}>
+                    {type.rollout ? 'Replace the rollout' : 'Roll out'}
+                  </Button>
+                )}
                 {isChanged && (
                   <Button variant="subtle" color="gray" onClick={discard}>
                     Discard

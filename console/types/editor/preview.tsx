@@ -2,7 +2,7 @@ import { List } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { FieldError } from '../../../shared/api/problem.ts';
 import type { Json } from '../../../shared/domain/json/exact-json.ts';
-import { convert } from '../../../shared/domain/rules/convert.ts';
+import { type Conversion, convert } from '../../../shared/domain/rules/convert.ts';
 import type { Rule } from '../../../shared/domain/rules/rule.ts';
 import { Code } from '../../ui/code.tsx';
 import { capitalized } from '../../ui/format.ts';
@@ -27,10 +27,15 @@ function inWords({ field, message }: FieldError): string {
 
 const isAboutRule = ({ field }: FieldError): boolean => /^(fields|when|$)/.test(field);
 
-/** Runs the very code that converts real events. */
-export function Preview(props: { draft: TypeDraft; sample: Json | undefined; errors: FieldError[] }): ReactNode {
-  const { draft, sample } = props;
-  const mistakes = [...new Set(props.errors.filter(isAboutRule).map(inWords))];
+/** Runs the very code that converts real events. Undefined without a sample, and while the rule has mistakes. */
+export function previewOf(draft: TypeDraft, sample: Json | undefined, errors: FieldError[]): Conversion | undefined {
+  if (sample === undefined || errors.some(isAboutRule)) return undefined;
+  const { when, fields } = definitionOf(draft);
+  return convert({ when, fields } as Rule, sample);
+}
+
+export function Preview({ result, errors }: { result: Conversion | undefined; errors: FieldError[] }): ReactNode {
+  const mistakes = [...new Set(errors.filter(isAboutRule).map(inWords))];
   if (mistakes.length > 0) {
     return (
       <Notice tone="neutral">
@@ -43,11 +48,7 @@ export function Preview(props: { draft: TypeDraft; sample: Json | undefined; err
       </Notice>
     );
   }
-  if (sample === undefined)
-    return <Empty title="Nothing to show yet">Paste a sample event to see the result here.</Empty>;
-
-  const { when, fields } = definitionOf(draft);
-  const result = convert({ when, fields } as Rule, sample);
+  if (!result) return <Empty title="Nothing to show yet">Paste a sample event to see the result here.</Empty>;
   if (result.kind === 'converted') return <Code label="Message data" text={result.json} />;
   if (result.kind === 'filtered')
     return <Notice tone="info">Nothing: the sample does not pass the filter, because {result.reason}.</Notice>;

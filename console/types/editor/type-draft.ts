@@ -1,14 +1,25 @@
 import { definitionSchema, MAX_RETRY_WAIT_SECONDS } from '../../../shared/api/message-types.ts';
 import { check, type FieldError } from '../../../shared/api/problem.ts';
 import type { Definition } from '../../../shared/domain/config/message-type.ts';
+import { stringifyPlain, toPlain } from '../../../shared/domain/json/plain.ts';
 import { errorsOf } from '../../ui/field-errors.ts';
-import { readNumber } from '../../ui/typed.ts';
+import { readJson, readNumber } from '../../ui/typed.ts';
 import { readDurations, writeDurations } from './durations.ts';
 import { conditionDraft, conditionOf, type FieldDraft, fieldDraft, fieldOf, readKey } from './rule-draft.ts';
+
+const jsonText = (value: unknown): string | undefined => (value === undefined ? undefined : stringifyPlain(value, 2));
+
+function jsonValue(text = ''): unknown {
+  const { json } = readJson(text);
+  return json === undefined ? undefined : toPlain(json);
+}
 
 export function typeDraft({
   topic,
   description,
+  example,
+  schema,
+  audience,
   merchantPath,
   idPath,
   referencePaths,
@@ -21,6 +32,9 @@ export function typeDraft({
   return {
     topic,
     description,
+    example: jsonText(example),
+    schema: jsonText(schema),
+    audience,
     merchantPath,
     idPath: idPath ?? '',
     referencePaths,
@@ -47,6 +61,9 @@ export function definitionOf(draft: TypeDraft) {
   return {
     topic: draft.topic.trim(),
     description: draft.description,
+    example: jsonValue(draft.example),
+    schema: jsonValue(draft.schema),
+    audience: draft.audience,
     merchantPath: draft.merchantPath.trim() || undefined,
     idPath: draft.idPath.trim() || undefined,
     referencePaths: referencePathsOf(draft),
@@ -83,6 +100,10 @@ export function draftErrors(draft: TypeDraft): FieldError[] {
   return [
     ...(unread || isTooLong ? [{ field: 'delivery.retryScheduleSeconds', message: unread ? message : longest }] : []),
     ...lookupErrors(draft.fields, 'fields'),
+    ...(['example', 'schema'] as const).flatMap((field) => {
+      const { fault } = draft[field]?.trim() ? readJson(draft[field]) : {};
+      return fault ? { field, message: fault } : [];
+    }),
     ...errorsOf(definitionSchema, definition),
   ];
 }

@@ -40,7 +40,7 @@ export function testOf({ op, value }: ConditionDraft): keyof typeof TESTS {
   return op === 'exists' && value === 'false' ? 'missing' : op;
 }
 
-function conditionInWords(condition: ConditionDraft): string {
+export function conditionInWords(condition: ConditionDraft): string {
   const { path, op, value, unit, dateOrder } = condition;
   const reading = [unit && `(a number counts ${unit})`, dateOrder && `(${dateOrder})`];
   return [path, TESTS[testOf(condition)], op !== 'exists' && value, ...reading].filter(Boolean).join(' ');
@@ -78,10 +78,15 @@ function labelled(values: Record<string, string | false | undefined>): string[] 
   return Object.entries(values).flatMap(([label, value]) => (value ? `${label}: ${value}` : []));
 }
 
+function block(label: string, text: string | undefined): string[] {
+  return text ? [`${label}:`, ...text.split('\n').map((line) => `    ${line}`)] : [];
+}
+
 /** A stored definition, a setting a line, so that two versions can be compared by people who do not read JSON. */
 export function typeInWords(type: TypeDraft): string[] {
   return [
     ...labelled({ Topic: type.topic, Description: type.description }),
+    ...labelled({ 'Only for': type.audience && (type.audience.join(', ') || 'nobody') }),
     ...(type.when ?? []).map((condition) => `Only if ${conditionInWords(condition)}`),
     ...(type.fields.length > 0 ? type.fields.flatMap(fieldInWords) : ['The data is sent as it is']),
     ...labelled({
@@ -96,5 +101,7 @@ export function typeInWords(type: TypeDraft): string[] {
       'Path of the merchant’s id': type.merchantPath,
       'Path of the event’s id': type.idPath,
     }),
+    ...block('Example', type.example),
+    ...block('Schema', type.schema),
   ];
 }
