@@ -58,10 +58,12 @@ export async function cost(): Promise<Row[]> {
     full: jobOf(await batchByBatch(rig, 3000, FULL_BATCH), 3000, times.full),
     single: jobOf(await batchByBatch(rig, 500, 1), 500, times.single),
   }));
-  const indexed = await withRig({ ...USUAL, referencePaths: ['order.id'] }, async (rig) => {
-    await firstDeliveries(rig, USUAL);
-    return jobOf(await batchByBatch(rig, 3000, FULL_BATCH), 3000, times.full);
-  });
+  const fullBatches = (feature: string, options: Partial<RigOptions>): Promise<Row> =>
+    withRig({ ...USUAL, ...options }, async (rig) => {
+      await firstDeliveries(rig, USUAL);
+      const job = jobOf(await batchByBatch(rig, 3000, FULL_BATCH), 3000, times.full);
+      return { figure: `Per million, full batches, ${feature}`, measured: priceAndCalls(job) };
+    });
   const calls = full.usage.calls / full.count;
   const atMemory = (memoryMiB: number): Row => ({
     figure: `At ${memoryMiB} MiB: full batches; one per batch; a batch of new TLS connections`,
@@ -81,7 +83,9 @@ export async function cost(): Promise<Row[]> {
     },
     ...[256, 512, 1024, 1769].map(atMemory),
     { figure: 'Per million, full batches, each its endpoint’s first', measured: priceAndCalls(first) },
-    { figure: 'Per million, full batches, with one reference path', measured: priceAndCalls(indexed) },
+    await fullBatches('with one reference path', { referencePaths: ['order.id'] }),
+    await fullBatches('to a partner', { throughPartner: true }),
+    await fullBatches('during a rollout', { withRollout: true }),
     await unsentCost(true, times.full),
     await unsentCost(false, times.full),
     await retryCost('1 KB', { ...USUAL, merchants: 1 }, times.single),

@@ -39,6 +39,7 @@ const RULE = { fields: ['id', 'total', 'note'].map((name) => ({ name, from: `ord
 
 const MAX_RETRIES = 5;
 const NO_ENDPOINT = 'no-endpoint';
+const PARTNER = 'partner';
 
 export interface RigOptions {
   readonly merchants: number;
@@ -46,6 +47,10 @@ export interface RigOptions {
   readonly keepUnsent?: boolean;
   readonly referencePaths?: readonly string[];
   readonly eventBytes?: number;
+  /** The merchants have no endpoints, and one partner receives for them all. */
+  readonly throughPartner?: boolean;
+  /** The first type has a rollout, to one merchant. */
+  readonly withRollout?: boolean;
   /** Each call needs a new TLS connection. It needs `ownProcess`. */
   readonly tls?: boolean;
   /** The source file of a worker that runs in a process of its own, where its AWS calls are not counted. */
@@ -120,7 +125,13 @@ export async function startRig(options: RigOptions): Promise<Rig> {
       rmSync(dataDir, { recursive: true });
     },
   };
-  await inParallel(merchants, 8, (index) => api.addMerchant(`merchant-${index}`, tls ? receiver.tlsUrl : receiver.url));
+  const url = tls ? receiver.tlsUrl : receiver.url;
+  if (options.throughPartner) await api.addMerchant(PARTNER, url);
+  await inParallel(merchants, 8, (index) =>
+    options.throughPartner
+      ? api.call('PUT', `/merchants/merchant-${index}`, { partners: [PARTNER] })
+      : api.addMerchant(`merchant-${index}`, url),
+  );
   await api.call('PUT', `/merchants/${NO_ENDPOINT}`, {});
   const definition = {
     ...RULE,
@@ -129,6 +140,12 @@ export async function startRig(options: RigOptions): Promise<Rig> {
     delivery: { retryScheduleSeconds: Array(MAX_RETRIES).fill(1) },
   };
   await api.addTypes(Object.fromEntries(Array.from({ length: types }, (_, index) => [`order${index}`, definition])));
+  if (options.withRollout) {
+    await api.call('PUT', '/message-types/order0/rollout', {
+      definition: { ...definition, topic: 'order0' },
+      merchants: ['merchant-0'],
+    });
+  }
   // For a new type's first seconds the catch-all gets a copy of each event, which would be counted too.
   await waitFor('the catch-all to leave the topics out', async () => {
     const catalog = await new CatalogStore(sandbox.runtime).load();

@@ -2,10 +2,13 @@ import { groupBy } from '../support/group-by.ts';
 import { viewsOf } from './api-views.ts';
 import { checkDeliveries } from './check-deliveries.ts';
 import { expectationsOf } from './model.ts';
+import { auditPartners } from './partners.ts';
 
 /** Sets the model against what the API shows and what the merchants got, for every event of every shop. */
 export async function audit(run) {
-  for (const shop of run.operator.shops) auditShop(run, shop, await viewsOf(run.bmq, shop));
+  for (const shop of run.operator.shops.filter(({ isPartnered }) => !isPartnered))
+    auditShop(run, shop, await viewsOf(run.bmq, shop));
+  await auditPartners(run);
   await run.findings.gatherEvidence();
 }
 

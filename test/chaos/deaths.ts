@@ -62,6 +62,11 @@ export const DEATHS = [
     isTrue: ({ endpoint }) => endpoint.deletedAt !== undefined,
   },
   {
+    name: 'store unlinked',
+    reason: /^its store was unlinked/,
+    isTrue: ({ event }) => event.shop.unlinkedAt !== undefined,
+  },
+  {
     name: 'merchant deleted',
     reason: /^its merchant was deleted$/,
     isTrue: ({ event }) => event.shop.deletedAt !== undefined,

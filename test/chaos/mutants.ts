@@ -1,5 +1,6 @@
 import { vi } from 'vitest';
 import { DeliveryUpdater } from '../../shared/aws/deliveries/delivery-updater.ts';
+import { DeliveryWriter } from '../../shared/aws/deliveries/delivery-writer.ts';
 import { OutcomeStore } from '../../shared/aws/events/outcome-store.ts';
 
 /** Puts `change(original, ...args)` in place of a method, until the mocks are restored. */
@@ -37,6 +38,11 @@ export const MUTANTS = [
       mutate(DeliveryUpdater, 'apply', (apply, from, input, hops) =>
         apply(from, input.kind === 'attempted' ? { ...input, scheduleSeconds: [] } : input, hops),
       ),
+  },
+  {
+    name: "leaves a partner's delivery out of its store's log",
+    caughtAs: 'wrong outcome',
+    install: () => mutate(DeliveryWriter, 'pointersTo', () => []),
   },
   {
     name: 'drops an event with no subscriber',

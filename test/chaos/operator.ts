@@ -43,6 +43,11 @@ export function createOperator(bmq) {
       shops.push(shop);
       return shop;
     },
+    /** Also makes it a regular merchant. */
+    async link(store, partners) {
+      await insist('PUT', pathOf(store), { partners: partners.map(({ id }) => id) });
+      store.partners = partners;
+    },
     async deleteShop(shop) {
       shop.deletedAt = now();
       for (const endpoint of shop.endpoints) endpoint.deletedAt ??= shop.deletedAt;

@@ -9,6 +9,7 @@ import { actsOf } from './incidents.ts';
 import { meddle } from './meddler.ts';
 import { MISTYPED_TOPIC, TYPES } from './message-types.ts';
 import { createOperator } from './operator.ts';
+import { addPartners, partnerActsOf, publishForStores } from './partners.ts';
 import { createPublisher } from './publisher.ts';
 import { recover, windDown } from './recovery.ts';
 import { addShops, answering } from './shops.ts';
@@ -57,6 +58,7 @@ async function setUp(bmq, faults, random) {
     operator,
     answer,
     cast: await addShops(operator, answer),
+    partners: await addPartners(operator, answer),
     publisher: createPublisher(bmq, random),
     /** Ids of the deliveries that were seen without a message because the test had lost it, and that were seen dead. */
     stranded: new Set(),
@@ -73,7 +75,9 @@ async function play(run, events, roundsPerAct) {
   let roundsLeft = acts.length * roundsPerAct;
   for (const [index, act] of acts.entries()) {
     await act();
+    await partnerActsOf(run)[index]?.();
     for (let round = 0; round < roundsPerAct; round++) {
+      await publishForStores(run);
       const count = Math.ceil((events - publisher.accepted().length) / roundsLeft--);
       await publishAtRandom(run, count);
       await bmq.advance(1000 + random() * 15_000);
