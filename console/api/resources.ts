@@ -47,7 +47,7 @@ export const api = {
   alerting: at<Alerting>(['alerting']),
 
   types: at<List<MessageTypeView>>(['message-types'], { limit: MAX_PAGE_SIZE }),
-  type: (name: string) => at<MessageTypeView>(['message-types', name]),
+  type: (name: string, query?: Query) => at<MessageTypeView>(['message-types', name], query),
   rollout: (name: string) => at<RolloutDetail>(['message-types', name, 'rollout']),
   versions: (name: string, query?: Query) => at<List<TypeVersionView>>(['message-types', name, 'versions'], query),
 

@@ -74,7 +74,7 @@ export function TypePage({ name, tab }: { name: string; tab: string | undefined 
 }
 
 function Notices({ type, tab }: { type: MessageTypeView; tab: string | undefined }): ReactNode {
-  const { status, reason, rollout, unknownMerchants = [] } = type;
+  const { status, reason, rollout } = type;
   return (
     <>
       {status === 'provisioning' && (
@@ -94,13 +94,21 @@ function Notices({ type, tab }: { type: MessageTypeView; tab: string | undefined
           another version.
         </Notice>
       )}
-      {unknownMerchants.length > 0 && (
-        <Notice tone="warn">
-          Its audience names {counted(unknownMerchants.length, 'merchant that does', 'merchants that do')} not exist:{' '}
-          {unknownMerchants.slice(0, 10).join(', ')}.
-        </Notice>
-      )}
+      {type.audience && <UnknownMerchants name={type.name} />}
     </>
+  );
+}
+
+function UnknownMerchants({ name }: { name: string }): ReactNode {
+  const { unknownMerchants: ids = [] } =
+    useResource(api.type(name, { include: 'unknownMerchants' }), { refreshMs: () => false }).data ?? {};
+  return (
+    ids.length > 0 && (
+      <Notice tone="warn">
+        Its audience names {counted(ids.length, 'merchant that does', 'merchants that do')} not exist:{' '}
+        {ids.slice(0, 10).join(', ')}.
+      </Notice>
+    )
   );
 }
 

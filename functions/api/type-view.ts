@@ -19,7 +19,7 @@ export function typeView(type: MessageType, catalog: Catalog): MessageTypeView {
   };
 }
 
-/** Too costly for a list, since it looks for each merchant of the audience. */
+/** Too costly for every read, since it looks for each merchant of the audience. */
 export async function detailedTypeView(services: Services, type: MessageType): Promise<MessageTypeView> {
   const { audience } = type.definition;
   const [{ catalog }, unknownMerchants] = await Promise.all([

@@ -96,6 +96,10 @@ const rolloutReadOnlyShape = {
 
 const chosenSchema = idsSchema(MAX_LISTED_MERCHANTS)
   .refine(({ length }) => length > 0, 'choose at least one merchant')
+  .refine(
+    (ids) => !exceedsBytes(String(ids), MAX_DEFINITION_BYTES),
+    `the ids take more than the limit of ${MAX_DEFINITION_BYTES / 1024} KiB`,
+  )
   .readonly()
   .meta({ description: 'Those that get the new rule. A partner counts by its own id' });
 
@@ -108,7 +112,7 @@ const readOnlyShape = {
   unknownMerchants: z
     .array(z.string())
     .optional()
-    .meta({ description: 'Not in lists: those of its audience that do not exist' }),
+    .meta({ description: 'After a change, or if asked for: those of its audience that do not exist' }),
   name: z.string(),
   status: z.enum(['provisioning', 'active', 'draining', 'failed']),
   reason: z.string().optional().meta({ description: 'Why it failed' }),
@@ -159,6 +163,8 @@ export const typeSummarySchema = z.object({
   schema: definitionShape.schema,
   pausedAt: timeSchema.optional(),
 });
+
+export const typeQueryShape = { include: z.enum(['unknownMerchants']).optional() };
 
 export const rollbackSchema = z.strictObject({ version: integer(1, 999_999_999) });
 

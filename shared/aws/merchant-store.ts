@@ -8,6 +8,8 @@ import { listShards, loadItems, type Page } from './sharded-list.ts';
 import { type Item, type Key, Table } from './table.ts';
 
 const LIST_PARTITION = 'merchants';
+/** An index holds a fixed set of attributes. A merchant has no other use for this one. */
+const PARTNERS_ATTRIBUTE = 'endpointId';
 
 export function merchantKey(merchantId: string): Key {
   return { pk: `merchant#${merchantId}`, sk: '-' };
@@ -62,11 +64,12 @@ export class MerchantStore {
       ]);
       return next;
     };
-    return this.#documents.update(merchantKey(merchantId), change, ({ id, name, tier }) => ({
+    return this.#documents.update(merchantKey(merchantId), change, ({ id, name, tier, partners }) => ({
       listPk: LIST_PARTITION,
       listSk: id,
       label: name?.toLowerCase(),
       status: tier,
+      [PARTNERS_ATTRIBUTE]: partners,
     }));
   }
 
@@ -101,15 +104,16 @@ export class MerchantStore {
   /** By id. */
   async list({ limit, cursor, search, tier, ids, subscribesTo, partnerUid }: MerchantQuery): Promise<Page<Merchant>> {
     const matches = nameMatcher(search);
-    const keep = ({ listSk, label, status }: Item): boolean =>
-      matches(listSk as string, label as string | undefined) && (tier === undefined || status === tier);
+    const keep = ({ listSk, label, status, [PARTNERS_ATTRIBUTE]: partners = [] }: Item): boolean =>
+      matches(listSk as string, label as string | undefined) &&
+      (tier === undefined || status === tier) &&
+      (partnerUid === undefined || (partners as string[]).includes(partnerUid));
     const page = await (ids
       ? this.#withIds(ids, { limit, cursor }, keep)
       : listShards(this.#table, { index: 'list', partitions: [LIST_PARTITION], limit, cursor, keep }));
     const merchants = (ids ? page.items : await loadItems(this.#table, page.items)).map(documentOf<Merchant>);
-    const isWanted = ({ endpoints, partners = [] }: Merchant): boolean =>
-      (subscribesTo === undefined || endpoints.some((endpoint) => subscribes(endpoint, subscribesTo))) &&
-      (partnerUid === undefined || partners.includes(partnerUid));
+    const isWanted = ({ endpoints }: Merchant): boolean =>
+      subscribesTo === undefined || endpoints.some((endpoint) => subscribes(endpoint, subscribesTo));
     return { items: merchants.filter(isWanted), cursor: page.cursor };
   }
 

@@ -4,6 +4,7 @@ import {
   type MessageTypeView,
   messageTypeSchema,
   rollbackSchema,
+  typeQueryShape,
   typeSummarySchema,
   typeVersionSchema,
 } from '../../../shared/api/message-types.ts';
@@ -84,7 +85,13 @@ export function messageTypeRoutes(services: Services): Route[] {
       roles: ADMIN,
       versioned: true,
       response: messageTypeSchema,
-      handle: async ({ params }) => ({ body: await detailedTypeView(services, await visible(params.name)) }),
+      query: typeQueryShape,
+      async handle({ params, query }) {
+        const type = await visible(params.name);
+        return {
+          body: query.include ? await detailedTypeView(services, type) : typeView(type, await currentCatalog()),
+        };
+      },
     }),
     route({
       id: 'putMessageType',
