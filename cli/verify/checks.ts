@@ -1,11 +1,12 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import type { AlertView } from '../../shared/api/alerts.ts';
 import type { DeliveryDetail, DeliveryView } from '../../shared/api/deliveries.ts';
-import { type Receipt, VERIFY_MERCHANTS } from '../../shared/api/doctor.ts';
+import { VERIFY_MERCHANTS } from '../../shared/api/doctor.ts';
 import type { MerchantView } from '../../shared/api/merchants.ts';
 import type { MessageTypeView } from '../../shared/api/message-types.ts';
 import type { SettingsView } from '../../shared/api/settings.ts';
 import { parsePlain } from '../../shared/domain/json/plain.ts';
+import { receiptOf } from '../../shared/protocol/receipt.ts';
 import { STANDARD_HEADERS, standardSignature } from '../../shared/protocol/standard.ts';
 import { type ApiClient, Refusal, refusalOnly } from '../api-client.ts';
 import { merchantPath } from '../sync/deployed.ts';
@@ -144,8 +145,7 @@ async function delivered(trial: Trial, merchantId: string, eventId: string): Pro
   const timestampSeconds = Number(headers?.[STANDARD_HEADERS.timestamp]);
   const signature = standardSignature(trial.secrets[merchantId] as string, { id, timestampSeconds, body });
   if (headers?.[STANDARD_HEADERS.signature] !== signature) throw new Unmet("The signature is not the secret's.");
-  const receipt: Receipt = { bodySha256: sha256(body), signatureSha256: sha256(signature) };
-  if (trial.givesReceipts && !Object.values(receipt).every((hash) => reply.includes(hash))) {
+  if (trial.givesReceipts && !Object.values(receiptOf(body, signature)).every((hash) => reply.includes(hash))) {
     throw new Unmet('The receiver got another body or signature than was sent.');
   }
   return delivery;
@@ -155,8 +155,4 @@ async function delivered(trial: Trial, merchantId: string, eventId: string): Pro
 function latencies({ createdAt, deliveredAt = createdAt, attempts }: DeliveryDetail): string {
   const callMs = Math.round(attempts.at(-1)?.latencyMs ?? 0);
   return `${Date.parse(deliveredAt) - Date.parse(createdAt)} ms from publishing, ${callMs} ms for the call.`;
-}
-
-function sha256(text: string): string {
-  return createHash('sha256').update(text).digest('hex');
 }

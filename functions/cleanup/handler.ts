@@ -48,10 +48,14 @@ export function createCleanupHandler(runtime: CleanupRuntime): CleanupHandler {
   return async (event, context) => {
     // It never changes, since CloudFormation takes a new id for a replacement and then deletes the old resource.
     const id = event.RequestType === 'Create' ? event.ResourceProperties.Identity : event.PhysicalResourceId;
-    const outcome = await work(event, context).catch((error: Error) => error);
-    if (outcome instanceof Error)
-      runtime.log.error('The request failed', { requestType: event.RequestType, error: outcome });
-    if (outcome) await answerCloudFormation(event, id, outcome === true ? undefined : outcome);
+    let isFinished: boolean;
+    try {
+      isFinished = await work(event, context);
+    } catch (error) {
+      runtime.log.error('The request failed', { requestType: event.RequestType, error });
+      return answerCloudFormation(event, id, error as Error);
+    }
+    if (isFinished) await answerCloudFormation(event, id, undefined);
   };
 }
 

@@ -10,12 +10,6 @@ export const VERIFY_MERCHANTS = { regular: 'bmq.verify', key: 'bmq.verify-key' }
 /** Where a stack with `verifyReceiver` takes test deliveries. */
 export const VERIFY_RECEIVER_PATH = '/verify-receiver';
 
-/** What that receiver answers: enough to tell that the request arrived as it was sent. */
-export interface Receipt {
-  readonly bodySha256: string;
-  readonly signatureSha256: string;
-}
-
 const findingSchema = z.object({
   check: z.string(),
   status: z.enum(['ok', 'warning', 'failed', 'unknown']),
