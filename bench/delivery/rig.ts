@@ -150,7 +150,8 @@ export async function startRig(options: RigOptions): Promise<Rig> {
   await waitFor('the catch-all to leave the topics out', async () => {
     const catalog = await new CatalogStore(sandbox.runtime).load();
     const [rule] = catalog.channel('catch-all', CATCH_ALL_OWNER)?.rules ?? [];
-    return rule?.excludes.length === types && rule.provenAt !== undefined;
+    // A rule does not apply to all events at once, even when a canary has come through.
+    return rule?.excludes.length === types && (rule.provenAt ?? Infinity) + sandbox.runtime.stack.settleMs < Date.now();
   });
   if (ownProcess) worker = await startWorkerProcess(sandbox, dataDir, ownProcess, receiver);
   return rig;
