@@ -99,12 +99,13 @@ function storyLines({
   return [heading.filter(Boolean).join('  '), ...lines, ''];
 }
 
-function deliveryLines({ attempts, reason, nextAttemptAt, erasedAt }: DeliveryView): string[] {
+function deliveryLines({ attempts, reason, waitsFor, nextAttemptAt, erasedAt }: DeliveryView): string[] {
   const lines = [
     ...attempts.map(({ at, url, httpStatus, error }) =>
       [at, error ?? `HTTP ${httpStatus}`, url].filter(Boolean).join('  '),
     ),
     reason && `Reason: ${reason}`,
+    waitsFor && `Waits for: event ${waitsFor.eventId}`,
     nextAttemptAt && `Next attempt: ${nextAttemptAt}`,
     erasedAt && `Erased: ${erasedAt}`,
   ];

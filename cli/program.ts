@@ -75,6 +75,8 @@ export async function run(args: readonly string[], io: Io): Promise<ExitCode> {
     .option('--merchant <id>', 'of the event, or of lines that name none')
     .option('--data <json>', 'publish one event with this data')
     .option('--id <id>', 'of that one event; the same id again is not delivered again')
+    .option('--order-key <key>', 'of that one event, such as an order number')
+    .option('--deliver-at <time>', 'send that one event no sooner than this')
     .option('--source <name>', 'a name for this input; under one name, equal lines without an id are sent once')
     .addOption(encodingOption());
   command(

@@ -90,6 +90,7 @@ export function permissionsOf(resources: Resources): Record<Exclude<FunctionName
     api: [
       readAndWrite,
       ...dataKey,
+      items('UpdateItem'),
       query,
       publish,
       send,

@@ -5,6 +5,7 @@ import { eventSchema } from '../../shared/api/publishing.ts';
 import { type Json, JsonError, parseJson, stringifyJson } from '../../shared/domain/json/exact-json.ts';
 import { MAX_DATA_DEPTH, MAX_DATA_VALUES } from '../../shared/domain/json/limits.ts';
 import { toPlain } from '../../shared/domain/json/plain.ts';
+import { isoTime } from '../../shared/domain/time.ts';
 import type { Fault } from '../failure.ts';
 import { notTextIn } from '../input.ts';
 import { type Line, MAX_LINE_BYTES } from './lines.ts';
@@ -14,6 +15,8 @@ export interface Event {
   readonly merchantId: string;
   readonly id: string;
   readonly data: Json;
+  readonly orderKey: string | undefined;
+  readonly deliverAt: string | undefined;
 }
 
 /** An event on its way, with its size in a request. */
@@ -48,11 +51,15 @@ export function outgoingOrFault(json: Json, defaults: object, makeId: IdMaker, l
   if ('errors' in checked) {
     return { line, message: checked.errors.map(({ field, message }) => `${field}: ${message}`).join('; ') };
   }
-  const { topic, merchantId, id } = checked.value;
+  const { topic, merchantId, id, orderKey, deliverAt } = checked.value;
+  const timing = {
+    orderKey: orderKey ?? undefined,
+    deliverAt: typeof deliverAt === 'number' ? isoTime(deliverAt) : undefined,
+  };
   const data = checked.value.data as Json;
   const text = stringifyJson(data);
   const made = id ? undefined : makeId(topic, merchantId, text);
-  const envelope = { topic, merchantId, id: made?.id ?? (id as string) };
+  const envelope = { topic, merchantId, id: made?.id ?? (id as string), ...timing };
   const bytes = Buffer.byteLength(`${JSON.stringify(envelope)},"data":${text},`);
   return { line, event: { ...envelope, data }, bytes, hash: made?.hash };
 }

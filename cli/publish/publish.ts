@@ -18,6 +18,8 @@ interface PublishOptions extends EncodingOption {
   readonly merchant?: string;
   readonly data?: string;
   readonly id?: string;
+  readonly orderKey?: string;
+  readonly deliverAt?: string;
   readonly source?: string;
 }
 
@@ -26,21 +28,22 @@ const BATCH = { count: MAX_BATCH_EVENTS, bytes: MAX_BATCH_BYTES - '{"events":[]}
 const MAX_LISTED_FAULTS = 1000;
 
 export function publish(session: Session, options: PublishOptions, file: string): Promise<ExitCode> {
-  const { data, id } = options;
+  const { data, id, orderKey, deliverAt } = options;
   if (data !== undefined && !file) return publishOne(session, options, data);
-  if (data === undefined && id === undefined && (file || !session.io.stdin().isTTY)) {
+  if ((data ?? id ?? orderKey ?? deliverAt) === undefined && (file || !session.io.stdin().isTTY)) {
     return publishFile(session, options, file || STDIN);
   }
   throw new Failure(
     EXIT.badInput,
-    'Give either a file, or one event with --topic, --merchant, --data and perhaps --id.',
+    'Give either a file, or one event with --topic, --merchant, --data and perhaps --id, --order-key or --deliver-at.',
   );
 }
 
-async function publishOne(session: Session, { topic, merchant, id }: PublishOptions, data: string): Promise<ExitCode> {
+async function publishOne(session: Session, options: PublishOptions, data: string): Promise<ExitCode> {
+  const { topic, merchant, id, orderKey, deliverAt } = options;
   const parsed = jsonOrFault(data);
   if (!('json' in parsed)) throw badInput([{ field: '--data', ...parsed }]);
-  const given = { topic, merchantId: merchant, id };
+  const given = { topic, merchantId: merchant, id, orderKey, deliverAt };
   const outgoing = outgoingOrFault(new Map([['data', parsed.json]]), given, () => ({ id: randomUUID() }));
   if (!('event' in outgoing)) throw badInput([outgoing]);
   const { event } = outgoing;
@@ -87,8 +90,13 @@ async function publishFile(session: Session, options: PublishOptions, file: stri
     }
   }
 
+  // The API orders events as it accepts them, so batches that have order keys go one after the other.
+  let lastKeyed: Promise<unknown> = Promise.resolve();
   async function send(batch: Outgoing[]): Promise<void> {
-    const refused = await sendBatch(session, batch);
+    const isKeyed = batch.some(({ event }) => event.orderKey !== undefined);
+    const sent = isKeyed ? lastKeyed.then(() => sendBatch(session, batch)) : sendBatch(session, batch);
+    if (isKeyed) lastKeyed = sent;
+    const refused = await sent;
     for (const { fault, outgoing } of refused) refuse(fault, outgoing.hash);
     result.accepted += batch.length - refused.length;
   }

@@ -47,7 +47,7 @@ export function DeliveryPage({ merchantId, deliveryId }: { merchantId: string; d
             >
               Open the event
             </Button>
-            {!delivery.erasedAt && <Button onClick={replay}>Replay</Button>}
+            {!delivery.erasedAt && !delivery.cancelled && <Button onClick={replay}>Replay</Button>}
           </>
         )
       }
@@ -88,7 +88,7 @@ function Details(delivery: DeliveryDetail): ReactNode {
             <Empty title="The body was erased" />
           ) : body === undefined ? (
             <Empty title="The body is withheld">
-              The platform stopped this message before it was sent, so you cannot read or replay it.
+              The platform has not let this message go, so you cannot read or replay it.
             </Empty>
           ) : (
             <Code label="Body" text={body} />

@@ -27,7 +27,7 @@ interface StoryProps {
 /** All that became of one event: each type's outcome, each attempt, and what happens next. */
 export function Story({ merchantId, event, onReplay }: StoryProps): ReactNode {
   const isAdmin = useIsAdmin();
-  const { id, storeId, topic, publishedAt, references, erasedAt, outcomes, data } = event;
+  const { id, storeId, topic, publishedAt, deliverAt, references, erasedAt, outcomes, data } = event;
   const waiting = outcomes
     .flatMap(({ deliveries = [] }) => deliveries)
     .filter(({ status }) => status === 'retrying' || status === 'held');
@@ -44,8 +44,22 @@ export function Story({ merchantId, event, onReplay }: StoryProps): ReactNode {
         else announce('Nothing was discarded, since no delivery was waiting any more.', 'yellow');
       },
     });
+  const cancel = (): void =>
+    confirm({
+      title: 'Cancel this event?',
+      consequence: 'It is never sent, and no replay brings it back.',
+      verb: 'Cancel event',
+      isDangerous: true,
+      run: () => call('POST', withQuery(`${api.event(storeId ?? merchantId, id).path}/cancel`, { topic })),
+      done: 'The event is cancelled.',
+    });
   const actions = (
     <>
+      {deliverAt && waiting.length > 0 && (
+        <Button variant="default" c="var(--bad)" onClick={cancel}>
+          Cancel event
+        </Button>
+      )}
       {waiting.length > 0 && (
         <Button variant="default" c="var(--bad)" onClick={discard}>
           Discard
@@ -74,6 +88,7 @@ export function Story({ merchantId, event, onReplay }: StoryProps): ReactNode {
             Store: storeId && <MerchantName id={storeId} />,
             Reference: references?.join(', '),
             Published: formatMoment(publishedAt),
+            'Not before': deliverAt && formatMoment(deliverAt),
           }}
         />
         <Loaded from={deliveries}>

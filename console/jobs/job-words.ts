@@ -35,6 +35,7 @@ export const SKIPS: Readonly<Record<SkipReason, string>> = {
   'moved-on': 'that had been dealt with meanwhile',
   erased: 'whose data was erased',
   discarded: 'that had been discarded or replaced',
+  cancelled: 'whose event was cancelled',
   'at-most-once': 'at-most-once that may have arrived',
   withheld: 'that the platform had stopped',
   unchanged: 'that the current rule would not change',

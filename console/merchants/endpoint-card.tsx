@@ -111,6 +111,7 @@ export function EndpointCard({ endpoint }: { endpoint: EndpointView }): ReactNod
         of={{
           Receives: messageTypes.includes(ALL_TYPES) ? 'All message types' : messageTypes.join(', ') || 'Nothing',
           'Only if': when?.map((condition) => conditionInWords(conditionDraft(condition))).join(' and '),
+          Order: endpoint.ordered && 'Kept for each order key',
           Format: FORMATS[endpoint.profile],
           Signature: signature && `${signature.algorithm} of ${signature.signs}, in ${signature.header}`,
           Authentication:

@@ -114,6 +114,7 @@ function EndpointForm({ merchantId, endpoint }: { merchantId: string; endpoint: 
           </SampleContext>
         </ErrorsContext>
       </Input.Wrapper>
+      {checkbox(form, 'ordered', 'Send events that share an order key one after the other')}
       <Select
         label="Format"
         data={Object.entries(FORMATS).map(([value, label]) => ({ value, label }))}

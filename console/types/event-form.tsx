@@ -1,4 +1,4 @@
-import { Text } from '@mantine/core';
+import { Text, TextInput } from '@mantine/core';
 import { type ReactNode, useRef } from 'react';
 import type { MessageTypeView } from '../../shared/api/message-types.ts';
 import { eventSchema } from '../../shared/api/publishing.ts';
@@ -8,6 +8,7 @@ import { api } from '../api/resources.ts';
 import { MerchantChoice } from '../merchants/merchant-choice.tsx';
 import { go } from '../shell/address.ts';
 import { openDialog } from '../ui/dialogs.tsx';
+import { MomentInput } from '../ui/filters.tsx';
 import { Form, useForm } from '../ui/form.tsx';
 import { JsonInput } from '../ui/inputs.tsx';
 import { Notice } from '../ui/states.tsx';
@@ -23,9 +24,15 @@ function EventForm({ type: { name, topic, version } }: { type: MessageTypeView }
   const ids = useRef(new Map<string, string>()).current;
   const hasDraft = !!recallEditing(name);
   const form = useForm({
-    initial: { merchantId: '', data: recallSample(name) },
+    initial: { merchantId: '', data: recallSample(name), orderKey: '', deliverAt: '' },
     schema: eventSchema,
-    toBody: ({ merchantId, data }) => ({ topic, merchantId, data: readJson(data).json }),
+    toBody: ({ merchantId, data, orderKey, deliverAt }) => ({
+      topic,
+      merchantId,
+      data: readJson(data).json,
+      orderKey: orderKey.trim() || undefined,
+      deliverAt: deliverAt || undefined,
+    }),
     otherErrors({ data }) {
       const { fault } = readJson(data);
       return fault ? [{ field: 'data', message: fault }] : [];
@@ -52,6 +59,10 @@ function EventForm({ type: { name, topic, version } }: { type: MessageTypeView }
       )}
       <MerchantChoice mustExist {...form.bind('merchantId')} />
       <JsonInput label="Data" {...form.bind('data')} />
+      <div className="form-row">
+        <TextInput label="Order key" placeholder="Optional" {...form.bind('orderKey')} />
+        <MomentInput label="Not before" description="Leave empty for now." {...form.bind('deliverAt')} />
+      </div>
     </Form>
   );
 }

@@ -18,6 +18,7 @@ const STATES: Readonly<Record<Exclude<Tone, 'neutral'>, readonly string[]>> = {
   bad: ['circuit-open', 'dead', 'dead-letter', 'disabled', 'failed', 'failing', 'open', 'over-limit', 'rejected'],
   info: [
     'held',
+    'in-line',
     'key-account',
     'paused',
     'pending',
@@ -26,6 +27,7 @@ const STATES: Readonly<Record<Exclude<Tone, 'neutral'>, readonly string[]>> = {
     'rolling-out',
     'routed',
     'running',
+    'scheduled',
     'sending',
   ],
 };

@@ -1,3 +1,4 @@
+import type { WaitsFor } from '../../shared/api/deliveries.ts';
 import type { EventView, OutcomeView, ReplayResultView } from '../../shared/api/events.ts';
 import {
   erasedAtOf,
@@ -56,10 +57,22 @@ export function eventView(
     storeId: ownerUid === merchantUid ? undefined : idOf(ownerUid),
     topic,
     publishedAt: isoTime(publishedAt),
+    deliverAt: optionalTime(
+      event.flatMap((part) => (part.outcome === 'routed' && part.delivery.schedule?.deliverAt) || [])[0],
+    ),
     references: references.length > 0 ? references : undefined,
     erasedAt: event.every(erasedAtOf) ? optionalTime(erasedAtOf(event[0])) : undefined,
     outcomes,
   };
+}
+
+/** `waits` is by delivery id. */
+export function withWaits(view: EventView, waits: ReadonlyMap<string, WaitsFor | undefined>): EventView {
+  const outcomes = view.outcomes.map((outcome) => ({
+    ...outcome,
+    deliveries: outcome.deliveries?.map((delivery) => ({ ...delivery, waitsFor: waits.get(delivery.id) })),
+  }));
+  return { ...view, outcomes };
 }
 
 export function replayView(results: readonly ReplayResult[]): ReplayResultView {

@@ -2,6 +2,7 @@ import type { Route } from './http/route.ts';
 import { alertRoutes } from './routes/alerts.ts';
 import { auditRoutes } from './routes/audit.ts';
 import { broadcastRoutes } from './routes/broadcasts.ts';
+import { cancelRoutes } from './routes/cancel.ts';
 import { degradationRoutes } from './routes/degradation.ts';
 import { deliveryRoutes } from './routes/deliveries.ts';
 import { diagnosticsRoutes } from './routes/diagnostics.ts';
@@ -26,6 +27,7 @@ import type { Services } from './services.ts';
 
 export const ROUTE_FILES: readonly ((services: Services) => Route[])[] = [
   publishingRoutes,
+  cancelRoutes,
   broadcastRoutes,
   eventRoutes,
   messageTypeRoutes,

@@ -31,7 +31,7 @@ export async function keepDeadLetter(runtime: ControlRuntime, reader: ConfigRead
   const busError = messageAttributes?.ERROR_CODE?.stringValue;
   const reason = busError ? `EventBridge could not queue it (${busError})` : 'the worker failed on it again and again';
   const read = (...merchantIds: string[]): Promise<Config> =>
-    reader.read({ merchantIds, asOf: now, withHealth: false });
+    reader.read({ merchantIds, asOf: now, withHealth: false, withPartners: true });
   const inbound = readAnyFormat(body, queuedAt, runtime.stack.name);
   const { catalog } = await read();
   const { retention } = catalog;
@@ -71,6 +71,10 @@ export async function keepDeadLetter(runtime: ControlRuntime, reader: ConfigRead
     if (await erasures.unlessCovered(result, { event, body }, write)) {
       const outcomes = { 'dead-letter': { [`${subject.merchantUid ?? ''}#`]: 1 } };
       await new Table(runtime).put(sampleRow({ series: [], rejections: [], outcomes }, now, runtime.random));
+    }
+    if (event?.order) {
+      const config = await read(event.merchantId ?? '');
+      await new DeliveryUpdater(runtime, config).order.routed(event, config);
     }
   } else {
     // Nothing depends on a canary, a control message, or a request to replay what is still stored.

@@ -7,7 +7,7 @@ import { notify } from './alerts/notify.ts';
 import { watchDeadLetters } from './alerts/watch-dead-letters.ts';
 import { evaluateMerchant } from './alerts/watch-merchants.ts';
 import { drainBacklog } from './backlog/drain-backlog.ts';
-import { requeueOverdue, sweepBacklogs } from './backlog/sweep.ts';
+import { advanceLine, requeueOverdue, sweepBacklogs } from './backlog/sweep.ts';
 import { announceDeadLetters, keepDeadLetter } from './dead-letters.ts';
 import { runJobStep } from './jobs/job-step.ts';
 import { migrate } from './migrate.ts';
@@ -44,6 +44,8 @@ async function act(runtime: ControlRuntime, reader: ConfigReader, message: Contr
       return recordCanary(runtime, message.canary);
     case 'release':
       return drainBacklog(runtime, reader, message.merchantId, message.run);
+    case 'advance':
+      return advanceLine(runtime, reader, message);
     case 'sweep':
       return sweepBacklogs(runtime, reader);
     case 'overdue':

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { endpointToCall } from '../../shared/aws/encryption/endpoint-secrets.ts';
+import type { ScheduleStore } from '../../shared/aws/events/schedule-store.ts';
 import { Queues } from '../../shared/aws/queues.ts';
 import { Batcher } from '../../shared/batcher.ts';
 import { mayChangeShape } from '../../shared/domain/config/applied-rule.ts';
@@ -7,6 +8,7 @@ import type { Subscription } from '../../shared/domain/config/config.ts';
 import { isAtMostOnce } from '../../shared/domain/delivery/delivery.ts';
 import type { DeliveryMessage } from '../../shared/domain/delivery/message.ts';
 import { block, type Call } from '../../shared/domain/delivery/plan.ts';
+import { CANCELLED } from '../../shared/domain/delivery/state.ts';
 import type { Intent } from '../../shared/domain/delivery/transition.ts';
 import { afterPing, takeProbe } from '../../shared/domain/health/circuit.ts';
 import { SECOND_MS } from '../../shared/domain/time.ts';
@@ -21,10 +23,12 @@ const LEASE_MARGIN_MS = 15_000;
 export const RECORDING_MS = 5000;
 /** The drain releases at the rate limit, so what it released and does not fit will fit within a few seconds. */
 const MAX_RATE_LIMIT_HOPS = 3;
+const END_CANCELLED = { intent: { to: 'end', stop: CANCELLED } } as const;
 
 /**
  * The part of the decision that a message cannot make alone: whether the invocation has room for its call, who gets an
- * open circuit's probe, and who fits under an endpoint's rate limit. An endpoint with neither costs no AWS call.
+ * open circuit's probe, who fits under an endpoint's rate limit, and whether a delayed event has been cancelled. A delivery
+ * with none of these costs no AWS call.
  */
 export class Admission {
   readonly #limiters = new Map<string, Batcher<void, boolean>>();
@@ -32,6 +36,7 @@ export class Admission {
   constructor(
     private readonly invocation: Invocation,
     private readonly observer: Observer,
+    private readonly schedules: ScheduleStore,
   ) {}
 
   /** A stale message is about to be dropped, and so takes nothing from the others. */
@@ -40,6 +45,9 @@ export class Admission {
     plan: Intent | Call,
     { isStale, hasRoom }: { isStale: boolean; hasRoom: boolean },
   ): Promise<{ intent: Intent; hops?: number }> {
+    const { schedule, topic } = message.delivery;
+    if (plan.to === 'schedule' && schedule && message.fresh && (await this.schedules.isCancelled(schedule)))
+      return END_CANCELLED;
     if (plan.to !== 'call') return { intent: plan };
     const { clock } = this.invocation.runtime;
     const { subscription } = plan;
@@ -54,6 +62,8 @@ export class Admission {
     const { timeoutMs } = subscription.type.definition.delivery;
     if (this.invocation.remainingMs() < timeoutMs + RECORDING_MS)
       return { intent: { to: 'delay', until: clock.now() } };
+    // Last of all, since the event can be cancelled until this has been written.
+    if (schedule && !message.progress.called && !(await this.schedules.start(schedule, topic))) return END_CANCELLED;
     const keepsPayload = mayChangeShape(subscription.type, message.delivery.createdAt);
     return { intent: { to: 'send', owner: randomUUID(), leaseMs: timeoutMs + LEASE_MARGIN_MS, keepsPayload } };
   }

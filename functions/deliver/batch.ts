@@ -4,6 +4,7 @@ import type { KnownDelivery } from '../../shared/aws/deliveries/delivery-store.t
 import { DeliveryUpdater } from '../../shared/aws/deliveries/delivery-updater.ts';
 import { ErasureGuard } from '../../shared/aws/erasure/erasure-guard.ts';
 import { OutcomeStore, type Source } from '../../shared/aws/events/outcome-store.ts';
+import { ScheduleStore } from '../../shared/aws/events/schedule-store.ts';
 import { type TimelineEntry, timelineRows, withTimeline } from '../../shared/aws/events/timeline.ts';
 import { sampleRow } from '../../shared/aws/sample-rows.ts';
 import { type Item, Table } from '../../shared/aws/table.ts';
@@ -66,7 +67,11 @@ export class Batch {
     this.channel = channel;
     this.updater = new DeliveryUpdater(this.runtime, config);
     this.observer = new Observer(this.runtime, config, lane, this.tally);
-    this.admission = new Admission(invocation, this.observer);
+    this.admission = new Admission(
+      invocation,
+      this.observer,
+      new ScheduleStore(this.runtime, config.catalog.retention),
+    );
     this.erasures = new ErasureGuard(this.runtime, this.reader, { catalog: config.catalog, asOf });
     this.#writer = new Batcher(WRITE_LINGER_MS, (items) => new Table(this.runtime).putEach(items));
   }

@@ -57,22 +57,41 @@ async function routeEvent(
   // A key account's rule takes every topic, and on a shared bus most of those are other programs' business.
   if (offer.topicTypes.length === 0 && channel?.kind === 'account' && runtime.stack.sharesBus && !event.isOwn) return;
 
+  const gettingInLine: Promise<void>[] = [];
   const work = fanOut(offer, config).flatMap((result) => {
     if (result.outcome !== 'routed') return batch.record(result, { event, body });
     return result.deliveries.map(({ data, ...content }, index) => {
       if (index === 0) writes.addToTimeline(content.delivery);
       const start = { progress: NO_PROGRESS, fresh: true, dueAt: 0, hops: 0, countsEvent: index === 0 || undefined };
-      return batch.inTurn(content, async () => {
+      const started = batch.inTurn(content, async () => {
         const shaped = mayHaveOtherShape(batch, content.delivery) ? await inFirstShape(batch, content) : content;
-        return deliver(
-          batch,
-          { ...shaped, ...start },
-          { writes, waitedMs, data: shaped === content ? data : undefined },
-        );
+        const context = { writes, waitedMs, data: shaped === content ? data : undefined };
+        return (content.delivery.order ? getInLine : deliver)(batch, { ...shaped, ...start }, context);
       });
+      if (content.delivery.order) gettingInLine.push(started);
+      return started;
     });
   });
+  if (event.order) {
+    const types = channel && offer.types.map(({ name }) => name);
+    work.push(allEnded(gettingInLine).then(() => batch.updater.order.routed(event, config, types)));
+  }
   return allEnded(work);
+}
+
+/** An ordered endpoint's delivery is only recorded here. It comes back in a message of its own when it is first in line. */
+async function getInLine(batch: Batch, message: DeliveryMessage, context: DeliveryContext): Promise<void> {
+  const { updater, erasures } = batch;
+  if (await erasures.eraseIfCovered(message)) return;
+  context.writes.afterwards(() => erasures.eraseIfCovered(message));
+  const { change } = await updater.apply(message, { kind: 'start' });
+  // A second copy is stale, and is compared with the first as any other is.
+  if (change !== 'created') return deliver(batch, { ...message, fresh: false }, context);
+  if (message.countsEvent) countRouted(batch, message);
+}
+
+function countRouted({ tally }: Batch, { delivery }: DeliveryMessage): void {
+  tally.countOutcome('routed', { ...delivery, merchantUid: eventOwnerUid(delivery) });
 }
 
 interface DeliveryContext extends Pick<QueuedMessage, 'waitedMs'> {
@@ -118,8 +137,7 @@ async function carryOut(
   });
   const atMostOnce = isAtMostOnce(delivery, config.catalog.type(delivery.messageType));
   const claim = await updater.apply(known, { kind: 'received', progress, atMostOnce, intent }, hops);
-  if (claim.change === 'created' && message.countsEvent)
-    batch.tally.countOutcome('routed', { ...delivery, merchantUid: eventOwnerUid(delivery) });
+  if (claim.change === 'created' && message.countsEvent) countRouted(batch, message);
   if (claim.change !== 'none' && !claim.effects.call) batch.report(claim.known);
   // The worker that overtook this message may have died between the record and the items that lead to it.
   if (claim.change === 'none' && isStale(progress, claim.known.state))
@@ -138,9 +156,9 @@ async function carryOut(
 
     const rules = { atMostOnce, scheduleSeconds, wasLast: next.as === 'last-attempt', random: runtime.random() };
     const result = { kind: 'attempted', owner: intent.owner, attempt, failure, ...rules } as const;
-    // A batch write has no condition, and would put back what was erased during the call.
+    // A batch write has no condition, and would put back what was erased during the call. Nor does it release the next in line.
     const recorded =
-      failure || (await batch.erasures.mayCover(delivery.createdAt))
+      failure || claim.known.delivery.order || (await batch.erasures.mayCover(delivery.createdAt))
         ? await updater.apply(claim.known, result)
         : await updater.applyLater(claim.known, result, writes.add);
     batch.report(recorded.known, attempt);

@@ -27,7 +27,10 @@ export async function readConfig(
       if (inbound.kind === 'delivery') return merchantIdsOf(inbound.message.delivery);
       if (inbound.kind !== 'event') return [];
       return catalog
-        ? merchantsOf(offerFromQueue(inbound.event, queue, catalog))
+        ? [
+            merchantsOf(offerFromQueue(inbound.event, queue, catalog)),
+            (inbound.event.order && inbound.event.merchantId) || [],
+          ].flat()
         : (namedMerchant(inbound.event) ?? []);
     });
 

@@ -15,6 +15,13 @@ export const storeIdSchema = nameSchema.optional().meta({ description: "In a par
 
 export const erasedAtSchema = timeSchema.optional().meta({ description: 'When its data and replies were erased' });
 
+export const waitsForSchema = z
+  .object({
+    eventId: z.string(),
+    deliveryId: z.string().optional().meta({ description: 'Absent while that event has no outcome' }),
+  })
+  .meta({ description: 'Where one event or delivery is read: the earlier event of its orderKey that it waits for' });
+
 const attemptSchema = z.object({
   at: timeSchema,
   lane: z.enum(LANES),
@@ -43,12 +50,16 @@ export const deliverySchema = z
     inRollout: z.boolean().optional().meta({ description: "A rollout's rule stood in for that version's" }),
     references: referencesSchema,
     reason: z.string().optional().meta({
-      description: 'Why it is dead or its replay failed, or paused, disabled, circuit-open, throttled or rate-limited',
+      description:
+        'Why it is dead or its replay failed, or paused, disabled, circuit-open, throttled, rate-limited, scheduled or earlier-event',
     }),
+    waitsFor: waitsForSchema.optional(),
+    deliverAt: timeSchema.optional().meta({ description: 'As its event was published with' }),
     nextAttemptAt: timeSchema.optional(),
     deliveredAt: timeSchema.optional().meta({ description: 'When the merchant last took it' }),
     replaying: z.boolean().optional().meta({ description: 'It was delivered, and is being sent again' }),
     discarded: z.boolean().optional(),
+    cancelled: z.boolean().optional(),
     erasedAt: erasedAtSchema,
     atMostOnce: z.boolean().optional(),
     corrects: z.string().optional().meta({ description: 'The delivery that this one replaces' }),
@@ -64,7 +75,7 @@ export const deliveryDetailSchema = z.object({
   withheld: z
     .boolean()
     .optional()
-    .meta({ description: 'For a merchant key, in place of the body: the platform stopped it before it was sent' }),
+    .meta({ description: 'For a merchant key, in place of the body: the platform has not let it go' }),
   sourceData: z.string().optional().meta({ description: 'The data before the rule, as JSON text. For admins only' }),
 });
 
@@ -84,6 +95,7 @@ export const waitingSchema = z.object({
     .meta({ description: 'False if there were too many to count. There are then at least so many' }),
 });
 
+export type WaitsFor = z.infer<typeof waitsForSchema>;
 export type Waiting = z.infer<typeof waitingSchema>;
 export type DeliveryView = z.infer<typeof deliverySchema>;
 export type DeliveryDetail = z.infer<typeof deliveryDetailSchema>;

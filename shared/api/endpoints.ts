@@ -77,6 +77,10 @@ const settingsShape = {
   when: removable(ruleShape.when).meta({
     description: 'It gets only the events whose converted data meets all of these',
   }),
+  ordered: z
+    .boolean()
+    .optional()
+    .meta({ description: 'Events of one merchant and orderKey arrive in the order in which they were accepted' }),
   profile: z.enum(PROFILE_NAMES).default('standard'),
   signature: removable(signatureSchema),
   auth: removable(authSchema),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { OUTCOMES } from '../domain/events/outcome.ts';
-import { deliveryStatusSchema, erasedAtSchema, referencesSchema, storeIdSchema } from './deliveries.ts';
+import { deliveryStatusSchema, erasedAtSchema, referencesSchema, storeIdSchema, waitsForSchema } from './deliveries.ts';
 import { eventIdSchema, nameSchema, searchValueSchema, timeSchema } from './fields.ts';
 import type { List } from './lists.ts';
 import { periodShape } from './moment.ts';
@@ -18,6 +18,7 @@ const deliveryOfEventSchema = z.object({
   partnerId: z.string().optional().meta({ description: "Set if it is in this partner's log" }),
   endpointId: z.string(),
   status: deliveryStatusSchema,
+  waitsFor: waitsForSchema.optional(),
 });
 
 const outcomeSchema = z.object({
@@ -36,6 +37,7 @@ export const loggedEventSchema = z
     storeId: storeIdSchema,
     topic: z.string().optional().meta({ description: 'Absent if the event cannot be read' }),
     publishedAt: timeSchema,
+    deliverAt: timeSchema.optional().meta({ description: 'Of a delayed event that has deliveries' }),
     references: referencesSchema,
     erasedAt: erasedAtSchema,
     outcomes: z.array(outcomeSchema),

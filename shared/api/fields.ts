@@ -61,6 +61,14 @@ export const subscriptionSchema = digitsOr(
 const AN_EVENT_ID = saying(`a whole number, or 1 to ${MAX_EVENT_ID_LENGTH} characters on one line`);
 export const eventIdSchema = digitsOr(z.string(AN_EVENT_ID).refine((id) => EVENT_ID_PATTERN.test(id), AN_EVENT_ID));
 
+/** Written as an event id is, but it matches as a search value does, whatever spaces surround it. */
+export const orderKeySchema = digitsOr(
+  z
+    .string(AN_EVENT_ID)
+    .overwrite(searchText)
+    .refine((key) => EVENT_ID_PATTERN.test(key), AN_EVENT_ID),
+);
+
 export const MAX_SEARCH_LENGTH = 1000;
 const A_VALUE = saying(`a value of 1 to ${MAX_SEARCH_LENGTH} characters`);
 /** A whole value to search for. */

@@ -8,7 +8,7 @@ const ENDPOINT = `${OWN}/endpoints/{endpointId}`;
 /** Who besides an admin may call what. Any other route of the OpenAPI document, a new one too, must be for admins. */
 const OPEN_TO = {
   nobody: ['GET /healthz', 'GET /openapi.json'],
-  publisher: ['GET /v1/me', 'POST /v1/events', 'POST /v1/events/batch'],
+  publisher: ['GET /v1/me', 'POST /v1/events', 'POST /v1/events/batch', `POST ${OWN}/events/{eventId}/cancel`],
   merchant: [
     'GET /v1/me',
     `GET ${OWN}`,

@@ -3,12 +3,14 @@ import { viewsOf } from './api-views.ts';
 import { checkDeliveries } from './check-deliveries.ts';
 import { expectationsOf } from './model.ts';
 import { auditPartners } from './partners.ts';
+import { auditTimed } from './timing.ts';
 
 /** Sets the model against what the API shows and what the merchants got, for every event of every shop. */
 export async function audit(run) {
-  for (const shop of run.operator.shops.filter(({ isPartnered }) => !isPartnered))
+  for (const shop of run.operator.shops.filter(({ hasOwnAudit }) => !hasOwnAudit))
     auditShop(run, shop, await viewsOf(run.bmq, shop));
   await auditPartners(run);
+  await auditTimed(run);
   await run.findings.gatherEvidence();
 }
 

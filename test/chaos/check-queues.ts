@@ -14,7 +14,8 @@ export async function checkQueues({ bmq, faults, findings, operator, stranded })
   for (const { delivery, state, revision } of await store.load(items.map(({ pk, sk }) => ({ pk, sk })))) {
     const movesItOn = ({ deliveryId = delivery.id, eventId, progress }) =>
       deliveryId === delivery.id && eventId === delivery.eventId && compareProgress(progress, state.progress) >= 0;
-    if (state.overdueAt === undefined || faults.queues.queued().some(movesItOn)) continue;
+    const waitsInTable = state.overdueAt === undefined || state.phase.isFarOff || state.phase.isInLine;
+    if (waitsInTable || faults.queues.queued().some(movesItOn)) continue;
     // Work goes on meanwhile. An unchanged record proves that it was without a message just now.
     if ((await store.get(delivery.merchantUid, delivery.id)).revision !== revision) continue;
 

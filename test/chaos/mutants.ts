@@ -2,6 +2,7 @@ import { vi } from 'vitest';
 import { DeliveryUpdater } from '../../shared/aws/deliveries/delivery-updater.ts';
 import { DeliveryWriter } from '../../shared/aws/deliveries/delivery-writer.ts';
 import { OutcomeStore } from '../../shared/aws/events/outcome-store.ts';
+import { OrderStore } from '../../shared/aws/order/order-store.ts';
 
 /** Puts `change(original, ...args)` in place of a method, until the mocks are restored. */
 function mutate({ prototype }, method, change) {
@@ -43,6 +44,11 @@ export const MUTANTS = [
     name: "leaves a partner's delivery out of its store's log",
     caughtAs: 'wrong outcome',
     install: () => mutate(DeliveryWriter, 'pointersTo', () => []),
+  },
+  {
+    name: 'ignores the order',
+    caughtAs: 'out of order',
+    install: () => mutate(OrderStore, 'firstUnrouted', async () => undefined),
   },
   {
     name: 'drops an event with no subscriber',

@@ -13,11 +13,11 @@ export function createOperator(bmq) {
   const fixedAt = {};
 
   /** Repeats a call until no fault strikes it. A deletion may have worked at an earlier try. */
-  async function insist(method, path, body?) {
+  async function insist(method, path, body?, { orStatus = 0 } = {}) {
     for (let tries = 1; ; tries++) {
       const response = await bmq.api(method, path, body);
       const wasDeleted = method === 'DELETE' && (response.status === 404 || /no pause of its own/.test(response.text));
-      if (response.status < 300 || wasDeleted) return response.body;
+      if (response.status < 300 || response.status === orStatus || wasDeleted) return response.body;
       if (response.status < 500 || tries === MAX_TRIES)
         throw new Error(`${method} ${path} gave ${response.status}: ${response.text}`);
     }
@@ -57,7 +57,7 @@ export function createOperator(bmq) {
     /** `answer(endpoint)` gives the reply. `calls` has every webhook that came, with the status that it got. */
     async addEndpoint(shop, id, answer, { messageTypes = ['*'], ...settings } = {}) {
       const reusesId = shop.endpoints.some((earlier) => earlier.id === id);
-      const endpoint = { id, messageTypes, reusesId, createdAt: now(), calls: [], pings: 0 };
+      const endpoint = { id, messageTypes, ...settings, reusesId, createdAt: now(), calls: [], pings: 0 };
       const { url } = bmq.receiver.inbox((request) => {
         const reply = answer(endpoint);
         if (request.body === '') endpoint.pings++;

@@ -10,7 +10,7 @@ const EVENTS_PER_ROUND = 8;
  */
 export async function addPartners(operator, answer) {
   const add = async (id, endpoints = {}) => {
-    const shop = Object.assign(await operator.addShop(id), { isPartnered: true, partners: [] });
+    const shop = Object.assign(await operator.addShop(id), { hasOwnAudit: true, partners: [] });
     for (const [name, settings] of Object.entries(endpoints)) await operator.addEndpoint(shop, name, answer, settings);
     return shop;
   };

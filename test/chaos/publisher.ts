@@ -23,7 +23,9 @@ export function createPublisher(bmq, random) {
     for (let tries = 0; left.length > 0; tries++) {
       if (tries === MAX_TRIES) throw new Error(`The API failed on an event ${MAX_TRIES} times`);
       const { body } = await bmq.api('POST', '/v1/events/batch', {
-        events: left.map(({ topic, shop, id, data }) => ({
+        events: left.map(({ topic, shop, id, data, orderKey, deliverAt }) => ({
+          orderKey,
+          deliverAt,
           topic,
           merchantId: shop.id,
           id,

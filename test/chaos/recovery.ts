@@ -16,10 +16,10 @@ export async function windDown(run) {
   }
 }
 
-async function isQuiet({ bmq, cast, partners, faults }) {
+async function isQuiet({ bmq, cast, partners, timed, faults }) {
   if (faults.queues.queued().length > 0) return false;
   if ((await bmq.list('/v1/jobs')).some(({ status }) => status === 'running')) return false;
-  for (const { id } of [...Object.values(cast), ...partners.receivers]) {
+  for (const { id } of [...Object.values(cast), ...partners.receivers, ...Object.values(timed)]) {
     if ((await bmq.deliveries(id, { status: 'retrying' })).length > 0) return false;
   }
   return true;
@@ -29,7 +29,9 @@ async function isQuiet({ bmq, cast, partners, faults }) {
 export async function recover(run) {
   const { bmq, cast, operator, answer } = run;
   const shops = Object.values(cast);
-  for (const endpoint of [...shops, run.partners.vendor].flatMap(({ endpoints }) => endpoints))
+  for (const endpoint of [...shops, run.partners.vendor, ...Object.values(run.timed)].flatMap(
+    ({ endpoints }) => endpoints,
+  ))
     if (endpoint.mood !== 'slow') endpoint.mood = 'well';
   await operator.fixType('strict', FIXED_TYPES.strict);
   await operator.addEndpoint(cast.misspelled, 'b', answer);

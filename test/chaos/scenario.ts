@@ -13,6 +13,7 @@ import { addPartners, partnerActsOf, publishForStores } from './partners.ts';
 import { createPublisher } from './publisher.ts';
 import { recover, windDown } from './recovery.ts';
 import { addShops, answering } from './shops.ts';
+import { addTimedShops, publishTimed, timedActsOf } from './timing.ts';
 
 const TOPICS = ['order', 'nested', 'once', 'passing', 'strict', 'priced'];
 /** The act after which a day passes, with one shop down. */
@@ -59,6 +60,7 @@ async function setUp(bmq, faults, random) {
     answer,
     cast: await addShops(operator, answer),
     partners: await addPartners(operator, answer),
+    timed: await addTimedShops(operator, answer),
     publisher: createPublisher(bmq, random),
     /** Ids of the deliveries that were seen without a message because the test had lost it, and that were seen dead. */
     stranded: new Set(),
@@ -76,8 +78,10 @@ async function play(run, events, roundsPerAct) {
   for (const [index, act] of acts.entries()) {
     await act();
     await partnerActsOf(run)[index]?.();
+    await timedActsOf(run)[index]?.();
     for (let round = 0; round < roundsPerAct; round++) {
       await publishForStores(run);
+      await publishTimed(run);
       const count = Math.ceil((events - publisher.accepted().length) / roundsLeft--);
       await publishAtRandom(run, count);
       await bmq.advance(1000 + random() * 15_000);

@@ -31,6 +31,9 @@ export const SITUATIONS = [
   'dead: merchant deleted',
   'dead: store unlinked',
   'arrived at a partner',
+  'arrived in order',
+  'arrived after its delay',
+  'cancelled',
   'duplicate after a fault',
 ];
 
@@ -43,7 +46,7 @@ export function noteSituations(run, { event, type, endpoint, delivery, calls }) 
 
   const situations = {
     'event id reused with the same data': event.repeated,
-    'event id reused by a new owner': !event.shop.isPartnered && event.id !== `event-${event.n}`,
+    'event id reused by a new owner': !event.shop.hasOwnAudit && event.id !== `event-${event.n}`,
     'arrived at an endpoint with a reused id': endpoint.reusesId,
     ...Object.fromEntries(calls.map(({ status }) => [`arrived after a ${status}`, status !== 200])),
     'arrived through the degraded lane': delivery.attempts?.at(-1)?.lane === 'degraded' && endpoint.mood === 'slow',

@@ -118,6 +118,21 @@ export const OPERATING = {
     expect(await bmq.events({ merchantId: 'found' })).toMatchObject([{ id: 'held', erasedAt: expect.any(String) }]);
   },
 
+  async 'an ordered endpoint gets a key in order, and a delayed event comes late unless it is cancelled'(bmq) {
+    const shop = await addPair(bmq, 'timed', { endpoint: { ordered: true } });
+    const event = (id, timing) => ({ topic: 'timed', merchantId: 'timed', id, data: { id }, ...timing });
+    await bmq.ok('POST', '/v1/events/batch', { events: ['a', 'b', 'c'].map((id) => event(id, { orderKey: 7 })) });
+    await arrival(bmq, shop, 3);
+    const inSeconds = (seconds) => ({ deliverAt: new Date(Date.now() + seconds * 1000).toISOString() });
+    await bmq.ok('POST', '/v1/events/batch', {
+      events: [event('never', inSeconds(3600)), event('late', inSeconds(2))],
+    });
+    await bmq.ok('POST', '/v1/merchants/timed/events/never/cancel');
+    await arrival(bmq, shop, 4);
+    expect(shop.accepted.map(({ data }) => data.id)).toEqual(['a', 'b', 'c', 'late']);
+    expect(await deliveryOf(bmq, 'timed', 'dead')).toMatchObject({ eventId: 'never', cancelled: true });
+  },
+
   async 'a merchant looks after its own endpoint with a key of its own'(bmq) {
     const shop = await addPair(bmq, 'own', { respond: () => 410 });
     const { id, key } = await bmq.ok('POST', '/v1/keys', { role: 'merchant', merchantId: 'own' });

@@ -53,6 +53,7 @@ export interface Route<
 }
 
 export const ADMIN: readonly Role[] = ['admin'];
+export const PUBLISHERS: readonly Role[] = ['admin', 'publisher'];
 export const ADMIN_OR_OWNER: readonly Role[] = ['admin', 'merchant'];
 
 /** Types the handler from the path and the schemas. */

@@ -38,6 +38,7 @@ export function revisedEndpoint(
     id,
     headers: headers.length > 0 ? Object.fromEntries(headers) : undefined,
     when: request.when?.length ? request.when : undefined,
+    ordered: request.ordered || undefined,
     auth: revisedAuth(request.auth, revision),
     tls: revisedTls(request.tls, revision, now),
     appKey: request.appKey ?? kept?.appKey,

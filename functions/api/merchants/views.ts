@@ -63,6 +63,7 @@ export function endpointView(
     url,
     messageTypes,
     when,
+    ordered: endpoint.ordered,
     profile,
     signature,
     ...credentialsView(endpoint),

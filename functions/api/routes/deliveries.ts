@@ -1,3 +1,4 @@
+import pMap from 'p-map';
 import {
   type DeliveryView,
   deliveryDetailSchema,
@@ -14,11 +15,11 @@ import { DeliveryUpdater } from '../../../shared/aws/deliveries/delivery-updater
 import { type Config, subscriptionOf, whyGone } from '../../../shared/domain/config/config.ts';
 import { isUnlinked, merchantIdsOf } from '../../../shared/domain/config/partners.ts';
 import { unpackPayload } from '../../../shared/domain/delivery/payload.ts';
-import { UNLINKED } from '../../../shared/domain/delivery/state.ts';
+import { isCancelled, UNLINKED } from '../../../shared/domain/delivery/state.ts';
 import { isWithheld, statusOf } from '../../../shared/domain/delivery/status.ts';
 import { profileOf } from '../../../shared/domain/webhook/profiles/profiles.ts';
 import { webhookMessage } from '../../../shared/domain/webhook/request.ts';
-import { attemptView, deliveryView } from '../delivery-view.ts';
+import { attemptView, deliveryView, waitsFor } from '../delivery-view.ts';
 import { requireOwn } from '../http/dispatch.ts';
 import { listRoute, mapPage, withinBytes } from '../http/list-route.ts';
 import { ApiError, found } from '../http/problem.ts';
@@ -72,7 +73,16 @@ export function deliveryRoutes(services: Services): Route[] {
           keep: (entry) =>
             !status || statusOf(entry.standing, subscriptionOf(config, { ...entry, merchantUid })) === status,
         });
-        const viewed = mapPage(page, (record) => ({ view: view(record, config, caller), cursor: record.cursor }));
+        // Looked up for one event's deliveries alone, since each takes a query.
+        const waits =
+          filter.eventId === undefined
+            ? []
+            : await pMap(page.items, (record) => waitsFor(services, record, caller), { concurrency: 16 });
+        const items = page.items.map((record, index) => ({
+          view: { ...view(record, config, caller), waitsFor: waits[index] },
+          cursor: record.cursor,
+        }));
+        const viewed = { ...page, items };
         return mapPage(
           withinBytes(viewed, ({ cursor }) => cursor),
           (each) => each.view,
@@ -112,11 +122,12 @@ export function deliveryRoutes(services: Services): Route[] {
         const content =
           caller.role === 'admin'
             ? { body, sourceData: source }
-            : isWithheld(state, isUnlinked(config, delivery) ? undefined : subscription)
+            : isWithheld(stored, isUnlinked(config, delivery) ? undefined : subscription)
               ? { withheld: true }
               : { body };
         const attempts = state.attempts.map((attempt) => ({ ...attemptView(delivery, attempt), reply: attempt.reply }));
-        return { body: { ...view(stored, config, caller), attempts, ...(state.erasedAt === undefined && content) } };
+        const shown = { ...view(stored, config, caller), waitsFor: await waitsFor(services, stored, caller) };
+        return { body: { ...shown, attempts, ...(state.erasedAt === undefined && content) } };
       },
     }),
     route({
@@ -132,6 +143,7 @@ export function deliveryRoutes(services: Services): Route[] {
         const subscription = subscriptionOf(config, stored.delivery);
         if (stored.state.erasedAt !== undefined)
           throw new ApiError(409, 'This delivery was erased, so there is nothing to send.');
+        if (isCancelled(stored.state)) throw new ApiError(409, 'Its event was cancelled, so it is never sent.');
         if (!subscription) {
           const way = "An admin can replay its event, which goes to today's endpoints.";
           throw new ApiError(409, `This delivery cannot be sent again: ${whyGone(config, stored.delivery)}. ${way}`);
@@ -139,11 +151,8 @@ export function deliveryRoutes(services: Services): Route[] {
         if (isUnlinked(config, stored.delivery)) {
           throw new ApiError(409, `This delivery cannot be sent again: ${UNLINKED.reason}.`);
         }
-        if (caller.role !== 'admin' && isWithheld(stored.state, subscription)) {
-          throw new ApiError(
-            403,
-            'The platform stopped this delivery before it was sent. Only an admin can replay it.',
-          );
+        if (caller.role !== 'admin' && isWithheld(stored, subscription)) {
+          throw new ApiError(403, 'The platform has not let this delivery go. Only an admin can replay it.');
         }
         const input = { kind: 'replay', seen: stored.state.progress } as const;
         const { delivery, state = stored.state } = (await new DeliveryUpdater(runtime, config).apply(stored, input))

@@ -28,7 +28,8 @@ import { type Config, subscriptionOf } from '../../../shared/domain/config/confi
 import { idOf } from '../../../shared/domain/config/identity.ts';
 import { DISCARDED, isFinished } from '../../../shared/domain/delivery/state.ts';
 import { isWithheld } from '../../../shared/domain/delivery/status.ts';
-import { eventView, replayView } from '../event-view.ts';
+import { waitsFor } from '../delivery-view.ts';
+import { eventView, replayView, withWaits } from '../event-view.ts';
 import { requireOwn } from '../http/dispatch.ts';
 import { listRoute, mapPage } from '../http/list-route.ts';
 import { ApiError, fieldError, found } from '../http/problem.ts';
@@ -59,7 +60,7 @@ export function eventRoutes(services: Services): Route[] {
     const visible = (part: EventPart): boolean =>
       part.outcome === 'routed' &&
       part.delivery.merchantUid === merchantUid &&
-      !isWithheld(part.state, subscriptionOf(config, part.delivery));
+      !isWithheld(part, subscriptionOf(config, part.delivery));
     return { merchantUid, visible, sentOnly: true };
   }
 
@@ -130,8 +131,11 @@ export function eventRoutes(services: Services): Route[] {
       async handle(call) {
         const { events, ...scope } = await load(call);
         const items = events.map(async (event) => {
+          const waits = event
+            .flatMap((part) => (part.outcome === 'routed' ? part : []))
+            .map(async (part) => [part.delivery.id, await waitsFor(services, part, call.caller)] as const);
           return {
-            ...eventView(event, scope.config, scope),
+            ...withWaits(eventView(event, scope.config, scope), new Map(await Promise.all(waits))),
             data: call.caller.role === 'admin' ? await log.dataOf(event) : undefined,
           };
         });

@@ -1,8 +1,9 @@
 import { allEnded } from '../../../shared/all-ended.ts';
 import type { ConfigReader } from '../../../shared/aws/config-reader.ts';
 import { BacklogIndex } from '../../../shared/aws/deliveries/backlog-index.ts';
-import { DeliveryStore, LOAD_AT_ONCE } from '../../../shared/aws/deliveries/delivery-store.ts';
+import { DeliveryStore, LOAD_AT_ONCE, type StoredDelivery } from '../../../shared/aws/deliveries/delivery-store.ts';
 import { DeliveryUpdater } from '../../../shared/aws/deliveries/delivery-updater.ts';
+import type { Line } from '../../../shared/aws/order/order-store.ts';
 import { Queues } from '../../../shared/aws/queues.ts';
 import type { Runtime } from '../../../shared/aws/runtime.ts';
 import { chunks } from '../../../shared/chunks.ts';
@@ -34,9 +35,19 @@ export async function sweepBacklogs(runtime: Runtime, reader: ConfigReader): Pro
   }
 }
 
+export async function advanceLine(runtime: Runtime, reader: ConfigReader, line: Line): Promise<void> {
+  const config = await reader.read({
+    merchantIds: [idOf(line.merchantUid)],
+    asOf: runtime.clock.now(),
+    withHealth: false,
+  });
+  await new DeliveryUpdater(runtime, config).order.advance(line);
+}
+
 /**
  * The table can rebuild the queues: this queues one page of overdue deliveries again, and asks for the next. If the
- * first message was only late, one of the two is dropped as a duplicate.
+ * first message was only late, one of the two is dropped as a duplicate. The same index has the delayed events that
+ * are nearly due, and the deliveries in line whose turn it is to be checked.
  */
 export async function requeueOverdue(runtime: Runtime, reader: ConfigReader, cursor?: string): Promise<void> {
   const asOf = runtime.clock.now();
@@ -48,7 +59,9 @@ export async function requeueOverdue(runtime: Runtime, reader: ConfigReader, cur
     const merchantIds = stored.map(({ delivery }) => idOf(delivery.merchantUid));
     const updater = new DeliveryUpdater(runtime, await reader.read({ merchantIds, asOf, withHealth: false }));
     const applied = await allEnded(stored.map((each) => updater.apply(each, { kind: 'overdue' })));
-    const count = applied.filter(({ change }) => change !== 'none').length;
+    const wasLost = ({ state: { phase } }: StoredDelivery): boolean =>
+      phase.is === 'sending' || (phase.is === 'delayed' && !phase.isFarOff);
+    const count = stored.filter((each, index) => wasLost(each) && applied[index]?.change !== 'none').length;
     if (count > 0) runtime.log.warn('Overdue deliveries were queued again', { count });
   }
 }

@@ -16,6 +16,7 @@ import { isUnlinked, merchantIdsOf } from '../../../shared/domain/config/partner
 import { isAtMostOnce } from '../../../shared/domain/delivery/delivery.ts';
 import {
   DISCARDED,
+  isCancelled,
   isDiscarded,
   isFinished,
   mayHaveArrived,
@@ -109,7 +110,8 @@ function whyNotSentAgain(
 ): SkipReason | undefined {
   if (!subscription) return 'unsubscribed';
   if (state.erasedAt !== undefined) return 'erased';
-  if (byMerchant && isWithheld(state, subscription)) return 'withheld';
+  if (isCancelled(state)) return 'cancelled';
+  if (byMerchant && isWithheld({ delivery, state }, subscription)) return 'withheld';
   if (isDiscarded(state) && !includeDiscarded) return 'discarded';
   const mayRepeat = isAtMostOnce(delivery, subscription.type) && mayHaveArrived(state);
   return mayRepeat && !includeAtMostOnce ? 'at-most-once' : undefined;

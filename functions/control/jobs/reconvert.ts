@@ -27,7 +27,7 @@ export async function reconvert(
   const { cause, replacedBy } = state.phase.is === 'dead' ? state.phase : {};
   // One that names a correction is looked at whatever its status: the step that replaced it may have died halfway.
   if (!subscription || !(matchesStatus || replacedBy) || (cause === 'discarded' && !includeDiscarded)) return false;
-  if (state.erasedAt !== undefined) return false;
+  if (state.erasedAt !== undefined || cause === 'cancelled') return false;
   const { type, merchant, endpoint } = subscription;
   const { definition, origin } = ruleFor(type, merchant.id);
   const isCurrent = revisionOf(origin) === revisionOf(delivery) && origin.rolloutId === delivery.rolloutId;

@@ -6,6 +6,7 @@ import type { DeliveryMessage } from '../../domain/delivery/message.ts';
 import { type Effects, type Input, transition } from '../../domain/delivery/transition.ts';
 import { deliveryBody } from '../../domain/queues/lane-message.ts';
 import { queueFor } from '../../domain/queues/routing.ts';
+import { OrderKeeper } from '../order/order-keeper.ts';
 import { isMissingQueue, type Outgoing, Queues } from '../queues.ts';
 import type { Runtime } from '../runtime.ts';
 import { fixedQueueName } from '../stack.ts';
@@ -27,6 +28,7 @@ const SEND_LINGER_MS = 5;
 export class DeliveryUpdater {
   readonly store: DeliveryStore;
   readonly writer: DeliveryWriter;
+  readonly order: OrderKeeper;
   readonly #reads: Batcher<DeliveryContent, KnownDelivery>;
   readonly #sends: Batcher<Outgoing, undefined>;
 
@@ -37,6 +39,9 @@ export class DeliveryUpdater {
   ) {
     this.store = new DeliveryStore(runtime);
     this.writer = new DeliveryWriter(runtime, config.catalog.retention);
+    this.order = new OrderKeeper(runtime, (stored) =>
+      this.apply(stored, { kind: 'release', seen: stored.state.progress }),
+    );
     this.#reads = new Batcher(0, (contents) => this.store.refresh(contents));
     this.#sends = new Batcher(SEND_LINGER_MS, (messages) => new Queues(runtime).send(messages));
   }
@@ -49,7 +54,15 @@ export class DeliveryUpdater {
    * Sends onward first and records second. If someone else has written meanwhile, it decides again on what they left.
    * `hops` goes into the message that is queued, if one is.
    */
-  async apply(from: KnownDelivery, input: Input, hops = 0): Promise<Applied> {
+  async apply(from: KnownDelivery, given: Input, hops = 0): Promise<Applied> {
+    const starts = given.kind === 'start' || given.kind === 'replay';
+    const input = starts ? { ...given, keepsOrder: from.delivery.order !== undefined } : given;
+    const applied = await this.#commit(from, input, hops);
+    await this.order.follow(from.delivery, input, applied.known);
+    return applied;
+  }
+
+  async #commit(from: KnownDelivery, input: Input, hops: number): Promise<Applied> {
     let known = from;
     for (let tries = 0; tries < MAX_TRIES; tries++) {
       const { state, effects } = transition(known.state, input, this.runtime.clock.now());
@@ -75,9 +88,11 @@ export class DeliveryUpdater {
     const { catalog } = this.config;
     const merchantId = idOf(message.delivery.merchantUid);
     const spare = fixedQueueName(catalog.stackName, 'spare');
+    // A delivery that has only waited in line is as new as any in the regular lane.
+    const { generation, called } = message.progress;
+    const lane = message.delivery.order && generation === 0 && !called ? 'regular' : 'retry';
     const outgoing = {
-      queue:
-        queue ?? queueFor(catalog, this.config.merchant(merchantId), message.delivery.messageType, 'retry') ?? spare,
+      queue: queue ?? queueFor(catalog, this.config.merchant(merchantId), message.delivery.messageType, lane) ?? spare,
       body: deliveryBody(message),
       delayMs: message.dueAt - this.runtime.clock.now(),
       group: merchantId,

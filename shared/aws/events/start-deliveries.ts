@@ -3,7 +3,7 @@ import type { Config } from '../../domain/config/config.ts';
 import { idOf } from '../../domain/config/identity.ts';
 import { isAtMostOnce } from '../../domain/delivery/delivery.ts';
 import { haveSameSource, unpackPayload } from '../../domain/delivery/payload.ts';
-import { mayHaveArrived } from '../../domain/delivery/state.ts';
+import { isCancelled, mayHaveArrived } from '../../domain/delivery/state.ts';
 import { ID_REUSED } from '../../domain/events/failed-event.ts';
 import type { FanOutResult, Routed } from '../../domain/events/fan-out.ts';
 import type { NewDelivery } from '../../domain/events/receivers.ts';
@@ -49,7 +49,7 @@ export async function startDeliveries(
       delivery.merchantUid === merchantUid &&
       idOf(delivery.endpointUid) === idOf(endpointUid) &&
       (state.deliveredAt !== undefined || (isAtMostOnce(delivery, type) && mayHaveArrived(state)));
-    if (erasedFor.has(merchantUid) || earlier.some(hasHadIt)) return;
+    if (erasedFor.has(merchantUid) || earlier.some((each) => hasHadIt(each) || isCancelled(each.state))) return;
 
     const latest = latestLike(content, earlier);
     if (!latest) {

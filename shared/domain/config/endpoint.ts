@@ -30,6 +30,8 @@ export interface Endpoint extends Identity {
   readonly messageTypes: readonly string[];
   /** It gets only the events whose converted data meets these. */
   readonly when?: Condition[] | undefined;
+  /** Events of one merchant and `orderKey` go to it one after the other. */
+  readonly ordered?: true | undefined;
   readonly profile: ProfileName;
   readonly signature?: Signature | undefined;
   readonly success?: SuccessRule | undefined;

@@ -2,9 +2,13 @@ import type { RuleOrigin } from '../config/applied-rule.ts';
 import type { SubscriptionKey } from '../config/config.ts';
 import type { Definition } from '../config/message-type.ts';
 import { digest } from '../digest.ts';
+import type { Timing } from '../events/timing.ts';
 
-/** One event of one message type, on its way to one endpoint. Only an erasure changes it. */
-export interface Delivery extends SubscriptionKey, RuleOrigin {
+/**
+ * One event of one message type, on its way to one endpoint. Only an erasure changes it. It has its event's `order` only
+ * if its endpoint keeps order.
+ */
+export interface Delivery extends SubscriptionKey, RuleOrigin, Timing {
   /** Set if its merchant gets it as a partner: the merchant whose event it is. */
   readonly storeUid?: string | undefined;
   /** The `webhook-id` of every attempt. */

@@ -28,6 +28,8 @@ export function plan(message: DeliveryMessage, queue: string, config: Config, no
   if (message.hops > MAX_HOPS) {
     return { to: 'end', stop: { reason: `it changed lanes more than ${MAX_HOPS} times in a row` } };
   }
+  const { deliverAt = 0 } = message.delivery.schedule ?? {};
+  if (deliverAt > now) return { to: 'schedule', until: deliverAt };
   if (message.dueAt > now + EARLY_MS && !whyHeld(subscription)) return { to: 'delay', until: message.dueAt };
 
   const { is } = gate(subscription, candidateOf(message, subscription), now);

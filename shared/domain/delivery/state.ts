@@ -43,20 +43,21 @@ export interface Stop {
    * `outdated`: a reconvert job found that today's rule makes something else of its event, or nothing. `unlinked`: it was
    * for a partner that its store no longer has. `unsubscribed`: its endpoint was deleted.
    */
-  readonly cause?: 'discarded' | 'erased' | 'outdated' | 'unlinked' | 'unsubscribed' | undefined;
+  readonly cause?: 'cancelled' | 'discarded' | 'erased' | 'outdated' | 'unlinked' | 'unsubscribed' | undefined;
   /** The id of its correction. */
   readonly replacedBy?: string | undefined;
 }
 
 export const DISCARDED: Stop = { reason: 'it was discarded', cause: 'discarded' };
 
+export const CANCELLED: Stop = { reason: 'its event was cancelled', cause: 'cancelled' };
 export const UNLINKED: Stop = { reason: 'its store was unlinked from this partner, or deleted', cause: 'unlinked' };
 
 export type Phase =
-  /** Waits in a queue until a time. */
-  | { readonly is: 'delayed'; readonly until: number }
-  /** Waits in the table until its subscription's gate opens. */
-  | { readonly is: 'blocked' }
+  /** Waits in a queue until a time. One that `isFarOff` has no message yet: the tick queues it shortly before then. */
+  | { readonly is: 'delayed'; readonly until: number; readonly isFarOff?: true }
+  /** Waits in the table until its subscription's gate opens or, if it `isInLine`, until the earlier events of its order key are done. */
+  | { readonly is: 'blocked'; readonly isInLine?: true }
   /** A worker has claimed it, until the lease ends. */
   | { readonly is: 'sending'; readonly owner: string; readonly leaseUntil: number }
   /** With a `reason` if a later replay did not get through. */
@@ -84,6 +85,15 @@ export interface DeliveryState {
 
 export function isFinished({ phase }: DeliveryState): boolean {
   return phase.is === 'delivered' || phase.is === 'dead';
+}
+
+export function isInLine({ phase }: DeliveryState): boolean {
+  return phase.is === 'blocked' && phase.isInLine === true;
+}
+
+/** Nothing brings it back. */
+export function isCancelled({ phase }: DeliveryState): boolean {
+  return phase.is === 'dead' && phase.cause === 'cancelled';
 }
 
 /** An operator or a reconvert job gave it up. */

@@ -35,7 +35,10 @@ export function reasonOf(
   now: number,
 ): string | undefined {
   if (phase.is === 'dead' || phase.is === 'delivered') return phase.reason;
-  if (!subscription || phase.is !== 'blocked') return subscription && whyHeld(subscription);
+  const held = subscription && whyHeld(subscription);
+  if ((delivery.schedule?.deliverAt ?? 0) > now) return held ?? 'scheduled';
+  if (!subscription || phase.is !== 'blocked') return held;
+  if (phase.isInLine) return held ?? 'earlier-event';
   const answer = gate(
     subscription,
     { ...progress, fresh: false, atMostOnce: isAtMostOnce(delivery, subscription.type) },
@@ -47,10 +50,16 @@ export function reasonOf(
 }
 
 /**
- * Whether a merchant's own key is kept from reading and replaying a delivery: one that was never sent, and that an
- * operator has paused, discarded or unlinked. Deleting the endpoint must not be a way around that.
+ * Whether a merchant's own key is kept from reading and replaying a delivery: one that was never sent, and that is
+ * scheduled, or that an operator has paused, discarded or unlinked. Deleting the endpoint must not be a way around that.
  */
-export function isWithheld(state: DeliveryState, subscription: Subscription | undefined): boolean {
-  const isStopped = isDiscarded(state) || (state.phase.is === 'dead' && state.phase.cause === 'unlinked');
+export function isWithheld(
+  { delivery, state }: { delivery: Delivery; state: DeliveryState },
+  subscription: Subscription | undefined,
+): boolean {
+  const isStopped =
+    delivery.schedule !== undefined ||
+    isDiscarded(state) ||
+    (state.phase.is === 'dead' && state.phase.cause === 'unlinked');
   return !mayHaveArrived(state) && (!subscription || isStopped || whyHeld(subscription) === 'paused');
 }

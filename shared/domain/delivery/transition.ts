@@ -1,11 +1,13 @@
-import { DAY_MS, MINUTE_MS, SECOND_MS } from '../time.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../time.ts';
 import type { Failure } from '../webhook/call-result.ts';
 import { nextRetry } from './retry.ts';
 import {
   type Attempt,
   compareProgress,
   type DeliveryState,
+  isCancelled,
   isFinished,
+  isInLine,
   isStale,
   mayHaveArrived,
   NO_PROGRESS,
@@ -21,6 +23,8 @@ export type Intent =
   /** With `keepsPayload` even a first claim is a whole record, so that a second copy of its event sends the same body. */
   | { readonly to: 'send'; readonly owner: string; readonly leaseMs: number; readonly keepsPayload?: boolean }
   | { readonly to: 'delay'; readonly until: number }
+  /** Its event is not to be sent before `until`. */
+  | { readonly to: 'schedule'; readonly until: number }
   /** `horizonMs` is how long its remaining retries would take. */
   | { readonly to: 'block'; readonly horizonMs: number }
   | { readonly to: 'end'; readonly stop: Stop };
@@ -42,11 +46,11 @@ export interface Attempted {
 export type Input =
   | { readonly kind: 'received'; readonly progress: Progress; readonly atMostOnce: boolean; readonly intent: Intent }
   | Attempted
-  /** A delivery that has no record yet is to be sent: a correction, or one of a replayed event. */
-  | { readonly kind: 'start' }
+  /** A delivery that has no record yet is to be sent: a correction, one of a replayed event, or one that `keepsOrder`. */
+  | { readonly kind: 'start'; readonly keepsOrder?: boolean }
   /** Its gate has opened. `seen` is its progress when the caller read it. */
   | { readonly kind: 'release'; readonly seen: Progress }
-  | { readonly kind: 'replay'; readonly seen: Progress }
+  | { readonly kind: 'replay'; readonly seen: Progress; readonly keepsOrder?: boolean }
   /** `unlessCalled` leaves a delivery that may have arrived as it is. */
   | { readonly kind: 'stop'; readonly stop: Stop; readonly unlessCalled?: boolean | undefined }
   | { readonly kind: 'dead-lettered'; readonly progress: Progress }
@@ -75,6 +79,11 @@ export const MAX_INTERRUPTIONS = 8;
 /** Longer than a crashed worker's batch stays invisible. It doubles with each requeue, since the lane may be behind. */
 export const OVERDUE_AFTER_MS = 5 * MINUTE_MS;
 export const MAX_REQUEUES = 20;
+/** A wait of more than one SQS delay is spent in the table, which costs nothing, until this long before its end. */
+const FAR_OFF_MS = 15 * MINUTE_MS;
+const QUEUE_AHEAD_MS = 10 * MINUTE_MS;
+/** How often the tick looks whether a delivery that is in line has been forgotten. The wait doubles up to the second. */
+const LINE_CHECK_MS = { first: MINUTE_MS, longest: HOUR_MS } as const;
 
 /** The one function that changes a delivery's state. `state` is undefined while the delivery has no record. */
 export function transition(state: DeliveryState | undefined, input: Input, now: number): Transition {
@@ -86,7 +95,7 @@ export function transition(state: DeliveryState | undefined, input: Input, now: 
   }
   if (input.kind === 'erase') return { state: erased(state, now), effects: {} };
   if (input.kind === 'received') return isStale(input.progress, state) ? unchanged : received(state, input, now);
-  if (input.kind === 'start') return state ? unchanged : delayed(state, NO_PROGRESS, now, now);
+  if (input.kind === 'start') return state ? unchanged : started(state, NO_PROGRESS, input.keepsOrder, now);
   if (input.kind === 'dead-lettered') {
     if (isStale(input.progress, state) || state?.phase.is === 'blocked') return unchanged;
     // Nothing is queued now: what the worker failed on would most likely fail again at once.
@@ -101,24 +110,31 @@ export function transition(state: DeliveryState | undefined, input: Input, now: 
       return attempted(state, input, now);
     case 'release':
       return phase.is === 'blocked' && compareProgress(progress, input.seen) === 0
-        ? delayed(state, progress, now, now)
+        ? delayed({ ...state, requeues: undefined }, progress, now, now)
         : unchanged;
     case 'replay': {
-      if (progress.generation > input.seen.generation) return unchanged;
+      if (progress.generation > input.seen.generation || isCancelled(state) || isInLine(state)) return unchanged;
       const restart = { ...NO_PROGRESS, generation: progress.generation + 1 };
       // A call that is under way keeps its claim. The new message takes over when the call has ended.
       if (phase.is === 'sending') return { state, effects: { enqueue: { progress: restart, dueAt: now } } };
-      return delayed({ ...state, interruptions: undefined, requeues: undefined }, restart, now, now);
+      return started({ ...state, interruptions: undefined, requeues: undefined }, restart, input.keepsOrder, now);
     }
     case 'stop': {
       const { stop, unlessCalled } = input;
-      // A dead delivery is marked as outdated too, or a recovery would send what the old rule made.
-      const applies = phase.is === 'dead' ? stop.cause === 'outdated' && !phase.replacedBy : phase.is !== 'delivered';
+      // A dead delivery is marked as outdated or cancelled too, or a recovery would send it.
+      const overrides =
+        stop.cause === 'cancelled' || (stop.cause === 'outdated' && phase.is === 'dead' && !phase.replacedBy);
+      const applies = phase.is === 'dead' ? overrides && !isCancelled(state) : phase.is !== 'delivered';
       return applies && !(unlessCalled && mayHaveArrived(state)) ? ended(state, progress, stop, now) : unchanged;
     }
     case 'overdue': {
       const { overdueAt = Infinity, requeues = 0 } = state;
       if (now < overdueAt || (phase.is === 'sending' && now < phase.leaseUntil)) return unchanged;
+      if (phase.is === 'delayed' && phase.isFarOff) return delayed(state, progress, phase.until, now);
+      if (isInLine(state)) {
+        const waitMs = Math.min(LINE_CHECK_MS.first * 2 ** (requeues + 1), LINE_CHECK_MS.longest);
+        return { state: { ...state, requeues: requeues + 1, overdueAt: now + waitMs }, effects: {} };
+      }
       if (requeues >= MAX_REQUEUES) {
         return ended(state, progress, { reason: `its queue message was lost or failed on ${requeues} times` }, now);
       }
@@ -170,6 +186,13 @@ function received(known: DeliveryState | undefined, input: Input & { kind: 'rece
       const isRecorded = isLevel && state?.phase.is === 'delayed' && intent.until < (state.overdueAt ?? 0);
       return isRecorded ? { ...next, state } : next;
     }
+    case 'schedule': {
+      // The step rises, so that a second copy of its event, with another time or with none, is stale.
+      const next = { ...progress, step: progress.step + 1 };
+      if (intent.until - now <= FAR_OFF_MS) return delayed(state, next, intent.until, now);
+      const phase = { is: 'delayed', until: intent.until, isFarOff: true } as const;
+      return { state: { ...moved(state, phase, next, now), overdueAt: intent.until - QUEUE_AHEAD_MS }, effects: {} };
+    }
     case 'block':
       return blocked(state, { ...progress, giveUpAt: progress.giveUpAt ?? now + intent.horizonMs }, now);
     case 'end':
@@ -206,6 +229,13 @@ function delayed(state: Before, progress: Progress, until: number, now: number):
     state: { ...moved(state, { is: 'delayed', until }, progress, now), overdueAt: overdueTime(until, state?.requeues) },
     effects: { enqueue: { progress, dueAt: until } },
   };
+}
+
+/** One that keeps order gets in line, and is released when it is first. */
+function started(state: Before, progress: Progress, keepsOrder: boolean | undefined, now: number): Transition {
+  if (!keepsOrder) return delayed(state, progress, now, now);
+  const inLine = moved(state, { is: 'blocked', isInLine: true }, { ...progress, step: progress.step + 1 }, now);
+  return { state: { ...inLine, overdueAt: now + LINE_CHECK_MS.first }, effects: {} };
 }
 
 function blocked(state: Before, progress: Progress, now: number): Transition {

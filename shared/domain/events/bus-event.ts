@@ -8,6 +8,7 @@ import type { BusRule } from '../queues/channel.ts';
 import { nestAt } from '../queues/patterns.ts';
 import { isoTime } from '../time.ts';
 import { checkedData } from './event-data.ts';
+import type { Timing } from './timing.ts';
 
 export interface BusEntry {
   readonly Source: string;
@@ -16,7 +17,7 @@ export interface BusEntry {
 }
 
 /** An event that bmq itself puts on the bus. */
-export interface Publication {
+export interface Publication extends Timing {
   readonly topic: string;
   readonly id: string;
   readonly merchantId?: string | undefined;
@@ -34,7 +35,7 @@ export interface Canary {
   readonly changedAt: number;
 }
 
-export interface BusEvent {
+export interface BusEvent extends Timing {
   readonly topic: string;
   /** Used where the type has no `idPath`, or `merchantId` is given. */
   readonly id: string;
@@ -137,7 +138,14 @@ export function readBusMessage(body: string, queuedAt: number, stackName?: strin
     acceptedAt: own.usePaths ? queuedAt : publishedAt,
     queuedAt,
   };
-  return { kind: 'event', event: { topic, id: own.id, merchantId, data, ...times, isOwn: true } };
+  return { kind: 'event', event: { topic, id: own.id, merchantId, data, ...times, ...timingIn(own), isOwn: true } };
+}
+
+function timingIn({ schedule, order }: Timing): Timing {
+  return {
+    ...(schedule && { schedule: { ...schedule, deliverAt: wholeNumber(schedule.deliverAt) } }),
+    ...(order && { order: { ...order, sequence: wholeNumber(order.sequence) } }),
+  };
 }
 
 /** However the bus spelled it. */
@@ -147,7 +155,7 @@ function wholeNumber(value: unknown): number {
 
 /** The event that a delivery was made from, as if the API had taken it for that merchant and under that id. */
 export function eventOfDelivery({ delivery, payload }: DeliveryContent): BusEvent {
-  const { topic, eventId: id, eventTime: time, createdAt: at } = delivery;
+  const { topic, eventId: id, eventTime: time, createdAt: at, schedule, order } = delivery;
   const data = unpackPayload(payload).source;
   return {
     topic,
@@ -158,5 +166,7 @@ export function eventOfDelivery({ delivery, payload }: DeliveryContent): BusEven
     publishedAt: at,
     acceptedAt: at,
     queuedAt: at,
+    schedule,
+    order,
   };
 }

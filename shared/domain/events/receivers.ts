@@ -65,6 +65,16 @@ export function reach(routing: Routing, config: Config): Reach {
   return found;
 }
 
+/** The endpoints that keep the order of a merchant's events: its own and its partners'. */
+export function orderedEndpoints(
+  owner: Merchant | undefined,
+  config: Config,
+): { merchantUid: string; endpointUid: string }[] {
+  return (owner ? [owner, ...partnersOf(owner, config)] : []).flatMap(({ uid: merchantUid, endpoints }) =>
+    endpoints.filter(({ ordered }) => ordered).map(({ uid: endpointUid }) => ({ merchantUid, endpointUid })),
+  );
+}
+
 interface Converted {
   readonly receiver: Merchant;
   readonly endpoints: readonly Endpoint[];
@@ -92,14 +102,21 @@ function addDeliveries(found: Reach, routing: Routing, { receiver, endpoints, ru
   const made = {
     eventTime: event.time,
     createdAt: event.acceptedAt,
+    schedule: event.schedule,
     ...origin,
     atMostOnce: type.definition.delivery.guarantee === 'at-most-once' || undefined,
     ...deliveryReferences(referencesIn(parsedData(event), type.definition.referencePaths), definition, data),
   };
   const parties = { merchantUid: receiver.uid, storeUid: receiver === owner ? undefined : owner.uid };
-  for (const { uid: endpointUid } of takers) {
+  // A type that finds its merchant in the data is not among the events of the merchant that the key belongs to.
+  const order = owner.id === event.merchantId ? event.order : undefined;
+  for (const { uid: endpointUid, ordered } of takers) {
     const identity = { ...parties, endpointUid, messageType: type.name, topic: event.topic, eventId };
-    found.deliveries.push({ delivery: { ...identity, id: deliveryId(identity), ...made }, payload, data });
+    found.deliveries.push({
+      delivery: { ...identity, id: deliveryId(identity), ...made, order: ordered && order },
+      payload,
+      data,
+    });
   }
 }
 

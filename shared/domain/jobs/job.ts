@@ -26,6 +26,7 @@ export const SKIP_REASONS = [
   'moved-on',
   'erased',
   'discarded',
+  'cancelled',
   'at-most-once',
   'withheld',
   'unchanged',

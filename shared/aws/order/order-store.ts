@@ -1,0 +1,130 @@
+import type { Delivery } from '../../domain/delivery/delivery.ts';
+import { packText, unpackText } from '../../domain/delivery/payload.ts';
+import { digest } from '../../domain/digest.ts';
+import type { Order } from '../../domain/events/timing.ts';
+import { DAY_MS } from '../../domain/time.ts';
+import type { Runtime } from '../runtime.ts';
+import { type Item, type Key, Table } from '../table.ts';
+import { KEY_END, ttlAt } from '../table-schema.ts';
+
+// One partition holds all that keeps the order of one key, so it is read consistently:
+//   sequence                       the last number that the API gave out
+//   unrouted#SEQUENCE#TYPE         an accepted event that has no outcome under that type yet, with its message
+//   line#ENDPOINT#SEQUENCE#ID      an unfinished delivery's place in its endpoint's line
+
+/** One endpoint's unfinished deliveries of one order key. Only the first is sent. */
+export interface Line extends Pick<Delivery, 'merchantUid' | 'endpointUid'>, Pick<Order, 'key'> {}
+
+export interface Place extends Key {
+  readonly sequence: number;
+  readonly deliveryId: string;
+  readonly eventId: string;
+}
+
+export interface UnroutedEvent {
+  readonly eventId: string;
+  readonly acceptedAt: number;
+  /** As the bus would queue it. */
+  readonly body: string;
+}
+
+/** Numbers start from the clock, so the counter can expire, and an idle key takes no room. */
+const NUMBERS_PER_MS = 1000;
+/** As long as SQS would keep the event. */
+const UNROUTED_LIFE_MS = 14 * DAY_MS;
+
+export function orderKeyOf(merchantUid: string, orderKey: string): string {
+  return digest([merchantUid, orderKey], 24);
+}
+
+export class OrderStore {
+  readonly #table: Table;
+
+  constructor(private readonly runtime: Runtime) {
+    this.#table = new Table(runtime);
+  }
+
+  /** The first of `count` numbers in a row, above all that were given out before. */
+  async takeNumbers(key: string, count: number): Promise<number> {
+    const now = this.runtime.clock.now();
+    const [item, ttl, first] = [{ pk: partitionOf(key), sk: 'sequence' }, ttlAt(now + DAY_MS), now * NUMBERS_PER_MS];
+    const isBehindClock = { expression: 'attribute_not_exists(#last) OR #last < :first', values: { first } };
+    if (await this.#table.update(item, { set: { last: first + count - 1, ttl }, when: isBehindClock })) return first;
+    const raised = await this.#table.update(item, { set: { ttl }, add: { last: count }, returning: 'ALL_NEW' });
+    return (raised?.last as number) - count + 1;
+  }
+
+  /** Before any of them is put on the bus. */
+  addUnrouted(events: readonly (UnroutedEvent & { order: Order; messageTypes: readonly string[] })[]): Promise<void> {
+    const items = events.flatMap(({ order, messageTypes, eventId, acceptedAt, body }) => {
+      const attributes = { eventId, acceptedAt, blob: packText(body), ttl: ttlAt(acceptedAt + UNROUTED_LIFE_MS) };
+      return messageTypes.map((type) => ({ ...unroutedKey(order, type), ...attributes }));
+    });
+    return this.#table.putMany(items);
+  }
+
+  /** Once its deliveries of these types, or without them of all, have their places. */
+  async removeUnrouted(order: Order, messageTypes?: readonly string[]): Promise<void> {
+    const { pk: partition, sk: from } = unroutedKey(order, '');
+    const keys = messageTypes?.map((type) => unroutedKey(order, type));
+    await this.#table.deleteMany(keys ?? (await this.#table.all({ partition, from, to: from + KEY_END, only: [] })));
+  }
+
+  /** The oldest that comes before this place. */
+  async firstUnrouted(before: Order): Promise<UnroutedEvent | undefined> {
+    const { pk: partition, sk: to } = unroutedKey(before, '');
+    const item = await this.#first(partition, 'unrouted#', to);
+    return (
+      item && {
+        eventId: item.eventId as string,
+        acceptedAt: item.acceptedAt as number,
+        body: unpackText(item.blob as Uint8Array),
+      }
+    );
+  }
+
+  /** Its record must exist by then. */
+  async join(delivery: Delivery, order: Order): Promise<void> {
+    await this.#table.put({
+      ...placeKey(delivery, order),
+      sequence: order.sequence,
+      deliveryId: delivery.id,
+      eventId: delivery.eventId,
+    });
+  }
+
+  async leave(place: Key): Promise<void> {
+    await this.#table.delete(place);
+  }
+
+  async first(line: Line): Promise<Place | undefined> {
+    const prefix = linePrefix(line);
+    return (await this.#first(partitionOf(line.key), prefix, prefix + KEY_END)) as Place | undefined;
+  }
+
+  /** An expired item counts against a query's limit, so one page may not do. */
+  async #first(partition: string, from: string, to: string): Promise<Item | undefined> {
+    for await (const [item] of this.#table.pages({ partition, from, to }, 1)) if (item) return item;
+    return undefined;
+  }
+}
+
+export function placeKey(delivery: Delivery, { key, sequence }: Order): Key {
+  return { pk: partitionOf(key), sk: `${linePrefix(delivery)}${sortable(sequence)}#${delivery.id}` };
+}
+
+function partitionOf(key: string): string {
+  return `order#${key}`;
+}
+
+function unroutedKey({ key, sequence }: Order, messageType: string): Key {
+  return { pk: partitionOf(key), sk: `unrouted#${sortable(sequence)}#${messageType}` };
+}
+
+function linePrefix({ merchantUid, endpointUid }: Omit<Line, 'key'>): string {
+  return `line#${digest([merchantUid, endpointUid], 16)}#`;
+}
+
+function sortable(sequence: number): string {
+  return String(sequence).padStart(16, '0');
+}
