@@ -21,6 +21,7 @@ export { stateGuard } from './patterns/state-guard.ts';
 export { timestampGuard } from './patterns/timestamp-guard.ts';
 export { versionGuard } from './patterns/version-guard.ts';
 export { type LambdaReply, lambdaHandler, nodeListener } from './sources/mounts.ts';
+export { createPoller, type Poller, type PollerOptions } from './sources/poller.ts';
 export { type QueueRecord, type SqsOptions, sqsHandler } from './sources/sqs.ts';
 export { type Receiver, type ReceiverOptions, webhookReceiver } from './sources/webhook.ts';
 export { memoryStore } from './stores/memory-store.ts';

@@ -5,6 +5,7 @@ import { asBacklog, batchByBatch, FULL_BATCH, firstDeliveries, USUAL, withRig } 
 import { processor, processorTimes } from './processor.ts';
 import type { RigOptions } from './rig.ts';
 import { search } from './search.ts';
+import { ways } from './ways.ts';
 
 async function bundle(): Promise<Row[]> {
   const { bytes, importMs, baselineMs } = await measureBundle();
@@ -66,7 +67,7 @@ async function scale(): Promise<Row[]> {
   return rows;
 }
 
-const PARTS = { processor, cost, bundle, scale, search };
+const PARTS = { processor, cost, bundle, scale, search, ways };
 const chosen = process.argv.slice(2);
 const unknown = chosen.find((name) => !(name in PARTS));
 if (unknown) throw new Error(`There is no part "${unknown}". The parts are ${Object.keys(PARTS).join(', ')}.`);

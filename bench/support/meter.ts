@@ -13,7 +13,7 @@ interface Traffic {
   readonly Attributes?: RawItem;
   readonly ExpressionAttributeValues?: RawItem;
   readonly IndexName?: string;
-  readonly RequestItems?: Record<string, { Keys: RawItem[] } | { PutRequest: { Item: RawItem } }[]>;
+  readonly RequestItems?: Record<string, { Keys: RawItem[] } | { PutRequest?: { Item: RawItem } }[]>;
   readonly Responses?: Record<string, RawItem[]>;
 }
 
@@ -84,7 +84,8 @@ export function meter({ dynamo, sqs }: Clients, usage: () => Usage): void {
 
 function count(usage: Usage, command: string, input: Traffic, output: Traffic): void {
   const [batch] = Object.values(input.RequestItems ?? {});
-  const written = Array.isArray(batch) ? batch.map(({ PutRequest }) => PutRequest.Item) : [];
+  // A deleted item is billed by its size too, which the request does not show. It counts as one unit.
+  const written = Array.isArray(batch) ? batch.map(({ PutRequest }) => PutRequest?.Item ?? { pk: { S: '' } }) : [];
   usage.counterBytes += sum(written.filter((item) => 'samples' in item).map(bytesOf));
   if (command === 'GetItemCommand') usage.readUnits += readUnits([output.Item ?? {}]);
   else if (command === 'QueryCommand') usage.readUnits += readUnits(output.Items ?? []) / (input.IndexName ? 2 : 1);

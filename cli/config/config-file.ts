@@ -38,7 +38,19 @@ const outlineSchema = z.strictObject({
 
 /** Under these keys a scalar has the type that it is written with. Everywhere else the API wants text. */
 const TYPED_KEYS = new Set<Path[number]>([
-  ...['value', 'values', 'default', 'map', 'required', 'keepUnsent', 'ordered', 'example', 'schema'],
+  ...[
+    'value',
+    'values',
+    'default',
+    'map',
+    'required',
+    'keepUnsent',
+    'ordered',
+    'batch',
+    'alertAfterMinutes',
+    'example',
+    'schema',
+  ],
   ...['delivery', 'degradation', 'concurrency', 'rateLimitPerSecond', 'alerts', 'releasePerSecond', 'retention'],
 ]);
 

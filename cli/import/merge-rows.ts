@@ -1,5 +1,6 @@
 import type { EndpointView } from '../../shared/api/endpoints.ts';
 import type { ListedMerchant } from '../../shared/api/merchants.ts';
+import { isPolled } from '../../shared/domain/config/endpoint.ts';
 import { digest } from '../../shared/domain/digest.ts';
 import type { Fault } from '../failure.ts';
 import { type Deployed, endpointBody, merchantBody } from '../sync/deployed.ts';
@@ -61,9 +62,10 @@ class MerchantMerge {
     const [first] = rows;
     const stored = this.#stored.find((endpoint) => endpoint.id === id);
     const written = this.#agreed(rows, 'url');
-    const url = stored && (written === undefined || written === inertCell(stored.url)) ? stored.url : written;
+    const url = stored && (written === undefined || written === inertCell(stored.url ?? '')) ? stored.url : written;
     const messageTypes = this.#agreed(rows, 'messageTypes') ?? stored?.messageTypes;
-    if (!url) return this.#refuse(first, 'url', 'a new endpoint needs one');
+    const profile = this.#agreed(rows, 'profile') ?? stored?.profile;
+    if (!url && !isPolled({ profile })) return this.#refuse(first, 'url', 'a new endpoint needs one');
     if (!messageTypes) return this.#refuse(first, 'messageTypes', 'a new endpoint needs their names, or * for all');
     const kept = stored ? endpointBody(stored) : {};
     const parts = endpointParts(

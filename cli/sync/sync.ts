@@ -120,7 +120,7 @@ async function saveSecrets({ api, terminal }: Session, desiredState: DesiredStat
       writer.faults.push({ line: desired.lineOf(), field: 'secret', message: answer.message });
     // A secret that the user chose may hold what a cell cannot, and the user has it anyway.
     else if (inertCell(answer.secret) === answer.secret)
-      file.save(merchantId, desired.id, desired.body.url, answer.secret);
+      file.save(merchantId, desired.id, desired.body.url ?? '', answer.secret);
     count();
   };
   await pMap(endpoints, save, { concurrency: CONCURRENCY });

@@ -2,7 +2,13 @@ import type { ReactNode } from 'react';
 import type { DeliveryView } from '../../shared/api/deliveries.ts';
 import { Statuses } from '../ui/status.tsx';
 
-const WAITS_UNTRIED: Readonly<Record<string, string>> = { scheduled: 'scheduled', 'earlier-event': 'in-line' };
+const WAITS_UNTRIED: Readonly<Record<string, string>> = {
+  scheduled: 'scheduled',
+  'earlier-event': 'in-line',
+  'awaiting-batch': 'pending',
+  'awaiting-poll': 'pending',
+  'awaiting-ack': 'sending',
+};
 
 /** The API calls all that waits by itself `retrying`, also what has never been tried. */
 function shownStatus(status: string, reason = ''): string {

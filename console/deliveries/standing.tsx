@@ -12,6 +12,9 @@ const WAITS = new Map([
   ['throttled', 'Its endpoint asked for a rest. It goes out when that is over.'],
   ['rate-limited', 'It is waiting its turn under the endpoint’s rate limit.'],
   ['earlier-event', 'It waits for an earlier event of its order key.'],
+  ['awaiting-batch', 'It goes out with its endpoint’s next batch.'],
+  ['awaiting-poll', 'It waits for its endpoint to poll.'],
+  ['awaiting-ack', 'It has been polled. It comes again unless it is acknowledged within its lease.'],
   ['circuit-open', 'Its endpoint keeps failing. It goes out as soon as the endpoint answers again.'],
 ]);
 

@@ -44,11 +44,13 @@ export function Catalogue({ merchantId }: { merchantId: string }): ReactNode {
                 title={name}
                 about={description}
                 badges={<Statuses of={{ paused: pausedAt }} />}
-                actions={takers?.map((endpoint) => (
-                  <TestButton key={endpoint.id} endpoint={endpoint} messageType={name}>
-                    Send a test to {endpoint.id}
-                  </TestButton>
-                ))}
+                actions={takers
+                  ?.filter(({ url }) => url)
+                  .map((endpoint) => (
+                    <TestButton key={endpoint.id} endpoint={endpoint} messageType={name}>
+                      Send a test to {endpoint.id}
+                    </TestButton>
+                  ))}
               >
                 {takers?.length === 0 && <Text size="sm">No endpoint takes it. Subscribe under Endpoints.</Text>}
                 {example === undefined ? (

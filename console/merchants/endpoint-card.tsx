@@ -65,15 +65,15 @@ export function EndpointCard({ endpoint }: { endpoint: EndpointView }): ReactNod
     <Panel
       title={id}
       badges={<Status is={state.status} />}
-      about={<span className="mono">{endpoint.url}</span>}
+      about={<span className="mono">{endpoint.url ?? `POST ${path}/poll`}</span>}
       actions={
         <>
-          <TestButton endpoint={endpoint}>Send a test</TestButton>
+          {endpoint.url && <TestButton endpoint={endpoint}>Send a test</TestButton>}
           <Button variant="default" onClick={() => openEndpointDialog(merchantId, endpoint)}>
             Edit
           </Button>
           <MoreMenu label={`More for ${id}`}>
-            <Menu.Item onClick={reveal}>Show secret</Menu.Item>
+            {endpoint.url && <Menu.Item onClick={reveal}>Show secret</Menu.Item>}
             {endpoint.profile === 'standard' && <Menu.Item onClick={rotate}>Rotate secret</Menu.Item>}
             <Menu.Divider />
             <Menu.Item c="var(--bad)" onClick={remove}>
@@ -112,6 +112,9 @@ export function EndpointCard({ endpoint }: { endpoint: EndpointView }): ReactNod
           Receives: messageTypes.includes(ALL_TYPES) ? 'All message types' : messageTypes.join(', ') || 'Nothing',
           'Only if': when?.map((condition) => conditionInWords(conditionDraft(condition))).join(' and '),
           Order: endpoint.ordered && 'Kept for each order key',
+          Batches: endpoint.batch && `Up to ${endpoint.batch.maxSize}, within ${endpoint.batch.maxWaitSeconds} s`,
+          'Alert without a poll':
+            endpoint.alertAfterMinutes && `After ${counted(endpoint.alertAfterMinutes, 'minute')}`,
           Format: FORMATS[endpoint.profile],
           Signature: signature && `${signature.algorithm} of ${signature.signs}, in ${signature.header}`,
           Authentication:

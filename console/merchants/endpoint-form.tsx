@@ -20,7 +20,7 @@ import { errorsOf } from '../ui/field-errors.ts';
 import { Form, takenAs, useForm } from '../ui/form.tsx';
 import { WholeNumberInput } from '../ui/inputs.tsx';
 import { Notice } from '../ui/states.tsx';
-import { checkbox, credentialInputs, headerInputs, signatureInputs } from './endpoint-inputs.tsx';
+import { batchInputs, checkbox, credentialInputs, headerInputs, signatureInputs } from './endpoint-inputs.tsx';
 import { bodyOf, FORMATS, headerName, type Values, valuesOf } from './endpoint-values.ts';
 
 export function showEndpointSecret({ secret, token }: Partial<EndpointSecret>): void {
@@ -68,6 +68,7 @@ function EndpointForm({ merchantId, endpoint }: { merchantId: string; endpoint: 
     },
   });
   const { takesAll, profile } = form.values;
+  const isCalled = profile !== 'poll';
   const unknown = unknownOf(form.values);
   const examples = types.flatMap(({ name, example }) =>
     example !== undefined && (takesAll || subscribes(form.values, name)) ? [fromPlain(example)] : [],
@@ -83,13 +84,15 @@ function EndpointForm({ merchantId, endpoint }: { merchantId: string; endpoint: 
       isDangerous={changesFormat}
     >
       {!endpoint && <TextInput label="Id" placeholder="orders" data-autofocus {...form.bind('id')} />}
-      <TextInput
-        label="URL"
-        type="url"
-        placeholder="https://shop.example/webhooks"
-        data-autofocus
-        {...form.bind('url')}
-      />
+      {isCalled && (
+        <TextInput
+          label="URL"
+          type="url"
+          placeholder="https://shop.example/webhooks"
+          data-autofocus
+          {...form.bind('url')}
+        />
+      )}
       {checkbox(form, 'takesAll', 'Receives all message types')}
       {!takesAll && (
         <TagsInput
@@ -137,11 +140,20 @@ function EndpointForm({ merchantId, endpoint }: { merchantId: string; endpoint: 
         </div>
       )}
       {profile === 'custom' && signatureInputs(form, !!kept)}
-      {showsAll ? (
+      {!isCalled && (
+        <WholeNumberInput
+          label="Minutes without a poll before an alert"
+          description="The receiver fetches its messages with an API key, and needs no URL."
+          placeholder="15"
+          {...form.bind('alertAfterMinutes')}
+        />
+      )}
+      {isCalled && profile !== 'jddj' && batchInputs(form)}
+      {!isCalled ? null : showsAll ? (
         <>
           <div className="form-row">
             <WholeNumberInput
-              label="Most messages a second"
+              label="Most requests a second"
               placeholder="No limit"
               {...form.bind('rateLimitPerSecond')}
             />

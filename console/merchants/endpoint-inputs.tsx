@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import type { EndpointView } from '../../shared/api/endpoints.ts';
 import { SIGNATURE_ALGORITHMS, SIGNATURE_ENCODINGS } from '../../shared/domain/config/endpoint.ts';
 import type { FormState } from '../ui/form.tsx';
-import { AddButton, PemInput, RemoveButton } from '../ui/inputs.tsx';
+import { AddButton, PemInput, RemoveButton, WholeNumberInput } from '../ui/inputs.tsx';
 import { Notice } from '../ui/states.tsx';
 import { headerName, type Values } from './endpoint-values.ts';
 
@@ -26,6 +26,28 @@ export function checkbox(form: EndpointForm, name: Flag, label: string): ReactNo
       checked={form.values[name]}
       onChange={({ target }) => form.set({ [name]: target.checked })}
     />
+  );
+}
+
+export function batchInputs(form: EndpointForm): ReactNode {
+  return (
+    <>
+      {checkbox(form, 'takesBatches', 'Send several messages in one request')}
+      {form.values.takesBatches && (
+        <div className="form-row">
+          <WholeNumberInput
+            label="Most messages in a batch"
+            placeholder="100"
+            {...form.bind('maxSize', 'batch.maxSize')}
+          />
+          <WholeNumberInput
+            label="Longest wait in seconds"
+            placeholder="5"
+            {...form.bind('maxWaitSeconds', 'batch.maxWaitSeconds')}
+          />
+        </div>
+      )}
+    </>
   );
 }
 

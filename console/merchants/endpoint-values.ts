@@ -9,6 +9,7 @@ export const FORMATS: Readonly<Record<ProfileName, string>> = {
   standard: 'Standard Webhooks',
   jddj: 'JDDJ',
   custom: 'Custom',
+  poll: 'Polling',
 };
 
 /** What the endpoint form holds. A secret that is left empty stays as it is stored. */
@@ -23,6 +24,10 @@ export function valuesOf(endpoint: EndpointView | undefined) {
     takesUnknown: false,
     when: endpoint?.when?.map(conditionDraft) ?? [],
     ordered: endpoint?.ordered ?? false,
+    takesBatches: endpoint?.batch !== undefined,
+    maxSize: String(endpoint?.batch?.maxSize ?? ''),
+    maxWaitSeconds: String(endpoint?.batch?.maxWaitSeconds ?? ''),
+    alertAfterMinutes: String(endpoint?.alertAfterMinutes ?? ''),
     profile: endpoint?.profile ?? 'standard',
     appKey: endpoint?.appKey ?? '',
     token: '',
@@ -68,12 +73,18 @@ export function bodyOf(values: Values): unknown {
   const { url, profile, successPath, successValues, headers, algorithm, encoding, signs } = values;
   const signature = { header: values.signatureHeader, algorithm, encoding, signs, value: values.signatureValue };
   const given = headers.filter(({ name, value }) => name || value);
-  return {
-    url,
+  const common = {
     profile,
     messageTypes: values.takesAll ? [ALL_TYPES] : values.messageTypes,
     when: values.when.map(conditionOf),
     ordered: values.ordered,
+  };
+  if (profile === 'poll') return { ...common, alertAfterMinutes: readNumber(values.alertAfterMinutes) };
+  const batch = { maxSize: readNumber(values.maxSize), maxWaitSeconds: readNumber(values.maxWaitSeconds) };
+  return {
+    url,
+    ...common,
+    batch: values.takesBatches && profile !== 'jddj' ? batch : undefined,
     secret: values.secret || undefined,
     ...(profile === 'jddj' && { appKey: values.appKey || undefined, token: values.token || undefined }),
     ...(profile === 'custom' && values.isSigned && { signature }),

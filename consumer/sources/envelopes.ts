@@ -10,6 +10,8 @@ const envelope = z.object({ type: z.string(), timestamp: z.string().optional(), 
 
 const webhookEnvelope = envelope.extend({ merchantId: id.optional() });
 
+const itemsEnvelope = z.object({ items: z.array(webhookEnvelope.extend({ id, orderGroup: z.string().optional() })) });
+
 const queuedEnvelope = envelope.extend({ id: id.optional() });
 
 const busEvent = z.object({
@@ -32,12 +34,20 @@ const publication = z.object({
 /** bmq proves a new route with events that are meant for nobody. */
 const canary = z.object({ '@canary': z.object({}) });
 
+/** Those that share an `orderGroup` must be handled one after the other. */
+export type Item = Incoming & { readonly orderGroup?: string | undefined };
+
 const OWN_SOURCE_PREFIX = 'bmq:';
 
 export function fromEnvelope(body: unknown): Omit<Incoming, 'id'> {
   const parsed = webhookEnvelope.safeParse(body);
   if (!parsed.success) throw new PermanentError('The body is not of the form {type, timestamp, data}');
   return parsed.data;
+}
+
+/** The messages of a batch or of a poll's answer. Undefined for any other body. */
+export function fromItems(body: unknown): Item[] | undefined {
+  return itemsEnvelope.safeParse(body).data?.items;
 }
 
 function fromBusEvent(event: z.infer<typeof busEvent>): Incoming | undefined {

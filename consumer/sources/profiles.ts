@@ -4,14 +4,15 @@ import { CHINA_OFFSET_MS, jddjSignature } from '../../shared/protocol/jddj.ts';
 import { STANDARD_HEADERS, standardSignature } from '../../shared/protocol/standard.ts';
 import { parseExactJson } from '../core/exact-json.ts';
 import { digest, type Incoming } from '../core/message.ts';
-import { fromEnvelope } from './envelopes.ts';
+import { fromEnvelope, fromItems, type Item } from './envelopes.ts';
 
 /** A request whose signature holds. */
 export interface Verified {
   readonly signedAtMs: number;
   /** Present when the signature leaves part of the request open to change: the signature, and what it came with. */
   readonly binding?: { readonly signature: string; readonly usedFor: string; readonly hasRandomId: boolean };
-  read(): Incoming;
+  /** One message, or those of a batch. */
+  read(): Item[];
 }
 
 export interface Profile {
@@ -42,8 +43,9 @@ const standard: Profile = {
     return {
       signedAtMs: timestampSeconds * 1_000,
       read() {
-        const envelope = fromEnvelope(parseExactJson(new TextDecoder().decode(body)));
-        return { ...envelope, ...(envelope.merchantId === undefined && merchantInHeaders(headers)), id };
+        const json = parseExactJson(new TextDecoder().decode(body));
+        const items = fromItems(json) ?? [{ ...fromEnvelope(json), id }];
+        return items.map((item) => ({ ...item, ...(item.merchantId === undefined && merchantInHeaders(headers)) }));
       },
     };
   },
@@ -68,7 +70,7 @@ const jddj: Profile = {
     return {
       signedAtMs: Date.parse(`${timestamp.replace(' ', 'T')}Z`) - CHINA_OFFSET_MS,
       binding: { signature, usedFor: storeId ? digest([id, storeId]) : id, hasRandomId: !sentId },
-      read: () => ({ id, type, ...merchant, jddj: { appKey, token }, data: parseExactJson(json) }),
+      read: () => [{ id, type, ...merchant, jddj: { appKey, token }, data: parseExactJson(json) }],
     };
   },
   replyBody: (ok, msg) => ({ code: ok ? '0' : '-1', msg, data: '' }),

@@ -8,6 +8,7 @@ import { requireIntegers, withDeadline } from '../core/limits.ts';
 import { digest } from '../core/message.ts';
 import { withSenderTimeout } from '../core/patience.ts';
 import { memoryStore } from '../stores/memory-store.ts';
+import { handleItems, isHandled } from './items.ts';
 import { PROFILES, type Verified } from './profiles.ts';
 
 export type Receiver = (request: Request) => Promise<Response>;
@@ -19,7 +20,7 @@ export interface ReceiverOptions {
   readonly profile?: keyof typeof PROFILES;
   /** How far the signed time may be from this machine's clock. @default 300 */
   readonly toleranceSeconds?: number;
-  /** @default 1 MiB, which holds the largest message that bmq sends in either profile */
+  /** @default 1 MiB, which holds the largest message or batch that bmq sends in either profile */
   readonly maxBodyBytes?: number;
   /** `jddj` only: where used signatures are noted, so that none serves a second message. @default this process */
   readonly signatureStore?: IdempotencyStore;
@@ -89,8 +90,15 @@ export function webhookReceiver(consumer: Consumer, options: ReceiverOptions): R
     }
   }
 
-  async function deliver({ binding, read }: Verified): Promise<Outcome> {
-    if (!binding) return consumer.handle(read());
+  /** A batch is answered as a whole. bmq splits one that fails, until the item at fault is alone. */
+  async function handleAll({ read }: Verified): Promise<Outcome> {
+    const outcomes = [...(await handleItems(consumer, read())).values()];
+    return outcomes.find((outcome) => !isHandled(outcome)) ?? outcomes[0] ?? { status: 'processed' };
+  }
+
+  async function deliver(verified: Verified): Promise<Outcome> {
+    const { binding } = verified;
+    if (!binding) return handleAll(verified);
     const key = digest([binding.signature]);
     const bounded = <Result>(call: Promise<Result>) =>
       withDeadline(call, SIGNATURE_STORE_TIMEOUT_MS, 'The signature store');
@@ -100,7 +108,7 @@ export function webhookReceiver(consumer: Consumer, options: ReceiverOptions): R
       const reason = 'This signature already came with another message';
       return { status: 'later', reason, retryAfterMs: randomInt(1_000, 20_000) };
     }
-    const outcome = await consumer.handle(read());
+    const outcome = await handleAll(verified);
     // Its sender may try again with the very same request, which would get another id.
     if (binding.hasRandomId && (outcome.status === 'failed' || outcome.status === 'later')) {
       await bounded(signatureStore.release(key, binding.usedFor));

@@ -9,6 +9,7 @@ import { visibleReferences } from '../../shared/domain/delivery/references.ts';
 import { type Attempt, isCancelled, isDiscarded, isFinished, isInLine } from '../../shared/domain/delivery/state.ts';
 import { isWithheld, reasonOf, standingOf, statusOf } from '../../shared/domain/delivery/status.ts';
 import { isoTime } from '../../shared/domain/time.ts';
+import { batchMessage } from '../../shared/domain/webhook/items.ts';
 import { eventHeaders, webhookMessage } from '../../shared/domain/webhook/request.ts';
 import type { Services } from './services.ts';
 import { optionalTime } from './times.ts';
@@ -31,9 +32,10 @@ export function attemptView(
   delivery: Delivery,
   { at, reply, profile, ...attempt }: Attempt,
 ): DeliveryView['attempts'][number] {
+  const message = webhookMessage(delivery, '');
   const requestHeaders = attempt.requestHeaders && {
     ...attempt.requestHeaders,
-    ...eventHeaders(webhookMessage(delivery, '')),
+    ...eventHeaders(attempt.batchSize ? batchMessage([message]) : message),
   };
   return { at: isoTime(at), ...attempt, requestHeaders };
 }

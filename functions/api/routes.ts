@@ -18,6 +18,7 @@ import { merchantRoutes } from './routes/merchants.ts';
 import { messageTypeRoutes } from './routes/message-types.ts';
 import { muteRoutes } from './routes/mute.ts';
 import { pauseRoutes } from './routes/pauses.ts';
+import { pollingRoutes } from './routes/polling.ts';
 import { previewRoutes } from './routes/preview.ts';
 import { publishingRoutes } from './routes/publishing.ts';
 import { rolloutRoutes } from './routes/rollouts.ts';
@@ -36,6 +37,7 @@ export const ROUTE_FILES: readonly ((services: Services) => Route[])[] = [
   merchantRoutes,
   endpointRoutes,
   endpointTestRoutes,
+  pollingRoutes,
   deliveryRoutes,
   pauseRoutes,
   muteRoutes,

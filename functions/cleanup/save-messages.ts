@@ -78,5 +78,6 @@ async function save(runtime: Runtime, record: QueueRecord, source: Source | unde
   if (source) return store.save(publicationBody(stack.name, readUpstream(record, source)), clock.now(), clock.now());
   const queuedAt = Number(record.attributes.SentTimestamp);
   const { kind } = readAnyFormat(record.body, queuedAt, stack.name);
-  if (kind !== 'canary' && kind !== 'foreign') await store.save(record.body, queuedAt, clock.now());
+  if (kind !== 'canary' && kind !== 'foreign' && kind !== 'item-batch')
+    await store.save(record.body, queuedAt, clock.now());
 }

@@ -77,7 +77,7 @@ export async function keepDeadLetter(runtime: ControlRuntime, reader: ConfigRead
       await new DeliveryUpdater(runtime, config).order.routed(event, config);
     }
   } else {
-    // Nothing depends on a canary, a control message, or a request to replay what is still stored.
+    // Nothing depends on a canary, a control message, or a request to send or replay what is still stored.
     return;
   }
   runtime.metrics?.({ DeadLetters: 1 });

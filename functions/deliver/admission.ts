@@ -6,10 +6,10 @@ import { Batcher } from '../../shared/batcher.ts';
 import { mayChangeShape } from '../../shared/domain/config/applied-rule.ts';
 import type { Subscription } from '../../shared/domain/config/config.ts';
 import { isAtMostOnce } from '../../shared/domain/delivery/delivery.ts';
+import type { Intent } from '../../shared/domain/delivery/inputs.ts';
 import type { DeliveryMessage } from '../../shared/domain/delivery/message.ts';
 import { block, type Call } from '../../shared/domain/delivery/plan.ts';
 import { CANCELLED } from '../../shared/domain/delivery/state.ts';
-import type { Intent } from '../../shared/domain/delivery/transition.ts';
 import { afterPing, takeProbe } from '../../shared/domain/health/circuit.ts';
 import { SECOND_MS } from '../../shared/domain/time.ts';
 import { webhookMessage } from '../../shared/domain/webhook/request.ts';
@@ -54,7 +54,7 @@ export class Admission {
     if (isStale || !hasRoom) return { intent: { to: 'delay', until: clock.now() } };
     if (plan.as === 'probe' && !(await this.#mayProbe(message, subscription)))
       return { intent: block(message, subscription) };
-    if (!(await this.#fitsRateLimit(subscription))) {
+    if (!(await this.fitsRateLimit(subscription))) {
       return message.fresh || message.hops >= MAX_RATE_LIMIT_HOPS
         ? { intent: block(message, subscription) }
         : { intent: { to: 'delay', until: clock.now() + SECOND_MS }, hops: message.hops + 1 };
@@ -88,7 +88,8 @@ export class Admission {
     );
   }
 
-  #fitsRateLimit({ merchant, endpoint }: Subscription): Promise<boolean> | boolean {
+  /** Counts one request. */
+  fitsRateLimit({ merchant, endpoint }: Pick<Subscription, 'merchant' | 'endpoint'>): Promise<boolean> | boolean {
     const { runtime } = this.invocation;
     const { rateLimitPerSecond } = endpoint;
     if (rateLimitPerSecond === undefined) return true;

@@ -77,6 +77,7 @@ export class Observer {
         error: failure?.error ?? null,
         reply,
         profile,
+        batchSize: endpoint.batch && 1,
         ...request,
       },
       failure,

@@ -16,6 +16,7 @@ import { webhookMessage } from '../../shared/domain/webhook/request.ts';
 import type { Batch, Writes } from './batch.ts';
 import { inFirstShape, mayHaveOtherShape } from './first-shape.ts';
 import type { QueuedMessage } from './queued-message.ts';
+import { sendItemBatch } from './send-item-batch.ts';
 
 /** The path of one queue message. It may be deleted from its queue once this has resolved and `writes` are done. */
 export async function processMessage(batch: Batch, queued: QueuedMessage, writes: Writes): Promise<unknown> {
@@ -26,6 +27,8 @@ export async function processMessage(batch: Batch, queued: QueuedMessage, writes
       return routeEvent(batch, inbound.event, queued, writes);
     case 'delivery':
       return batch.inTurn(inbound.message, () => deliver(batch, inbound.message, { writes, waitedMs }));
+    case 'item-batch':
+      return sendItemBatch(batch, inbound.batch);
     case 'replay':
       return new EventReplayer(runtime, reader).replayFailed(inbound.failedEventId);
     case 'canary':
@@ -139,6 +142,7 @@ async function carryOut(
   const claim = await updater.apply(known, { kind: 'received', progress, atMostOnce, intent }, hops);
   if (claim.change === 'created' && message.countsEvent) countRouted(batch, message);
   if (claim.change !== 'none' && !claim.effects.call) batch.report(claim.known);
+  if (intent.to === 'block') writes.afterwards(() => batch.startDrainFor(message));
   // The worker that overtook this message may have died between the record and the items that lead to it.
   if (claim.change === 'none' && isStale(progress, claim.known.state))
     updater.writer.pointersTo(claim.known).forEach(writes.add);

@@ -1,5 +1,6 @@
 import type { Catalog } from '../../shared/domain/config/catalog.ts';
 import type { Config } from '../../shared/domain/config/config.ts';
+import { idOf } from '../../shared/domain/config/identity.ts';
 import { merchantIdsOf } from '../../shared/domain/config/partners.ts';
 import { merchantsOf, namedMerchant } from '../../shared/domain/events/fan-out.ts';
 import { offerFromQueue } from '../../shared/domain/events/offers.ts';
@@ -25,6 +26,7 @@ export async function readConfig(
   const needed = (catalog: Catalog | undefined): string[] =>
     messages.flatMap(({ inbound }) => {
       if (inbound.kind === 'delivery') return merchantIdsOf(inbound.message.delivery);
+      if (inbound.kind === 'item-batch') return idOf(inbound.batch.merchantUid);
       if (inbound.kind !== 'event') return [];
       return catalog
         ? [

@@ -1,9 +1,12 @@
 /** Each call holds a socket, and Lambda has 1,024 file descriptors. */
 export const MAX_UNDER_WAY = 250;
+/** Each item of a batch takes two writes, and an invocation must have the processor time for all of them. */
+const MAX_ITEMS_UNDER_WAY = 1000;
 
 /** The deliveries that one invocation has under way, from before their claim until their result is known. */
 export class Workload {
   #underWay = 0;
+  #items = 0;
   readonly #byMerchant = new Map<string, number>();
   /** Oldest first. The times are `performance.now()`. */
   readonly #openCalls = new Set<{ readonly startedAt: number }>();
@@ -32,6 +35,15 @@ export class Workload {
   async delivering(merchantId: string, work: (hasRoom: boolean) => Promise<void>): Promise<void> {
     this.#count(merchantId, 1);
     await work(this.#underWay <= MAX_UNDER_WAY).finally(() => this.#count(merchantId, -1));
+  }
+
+  /** Counts the items of a batch while `work` runs, which is told whether there is room for them. */
+  async batching(items: number, work: (hasRoom: boolean) => Promise<void>): Promise<void> {
+    if (this.#items + items > MAX_ITEMS_UNDER_WAY) return work(false);
+    this.#items += items;
+    await work(true).finally(() => {
+      this.#items -= items;
+    });
   }
 
   calling<Result>(call: () => Promise<Result>): Promise<Result> {

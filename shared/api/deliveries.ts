@@ -28,6 +28,10 @@ const attemptSchema = z.object({
   httpStatus: z.int().nullable(),
   latencyMs: z.number(),
   error: z.string().nullable(),
+  batchSize: z
+    .int()
+    .optional()
+    .meta({ description: 'The number of items in its request, if its endpoint takes batches' }),
   url: z.string().optional().meta({ description: 'What was called, whatever the endpoint has become since' }),
   requestHeaders: z
     .record(z.string(), z.string().nullable())
@@ -51,7 +55,7 @@ export const deliverySchema = z
     references: referencesSchema,
     reason: z.string().optional().meta({
       description:
-        'Why it is dead or its replay failed, or paused, disabled, circuit-open, throttled, rate-limited, scheduled or earlier-event',
+        'Why it is dead or its replay failed, or paused, disabled, circuit-open, throttled, rate-limited, scheduled, earlier-event, awaiting-batch, awaiting-poll or awaiting-ack',
     }),
     waitsFor: waitsForSchema.optional(),
     deliverAt: timeSchema.optional().meta({ description: 'As its event was published with' }),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { PROFILE_NAMES, SIGNATURE_ALGORITHMS, SIGNATURE_ENCODINGS } from '../domain/config/endpoint.ts';
+import { MAX_BATCH_ITEMS } from '../domain/delivery/item-batch.ts';
 import { boundedList } from '../domain/json/bounded-list.ts';
 import { exactScalarSchema, pathSchema, ruleShape } from '../domain/rules/schema.ts';
 import { authSchema, certificatesSchema, confidential, exactSecret, tlsSchema, urlSchema } from './credentials.ts';
@@ -8,6 +9,7 @@ import { dataSchema, ignoring, integer, nameSchema, subscriptionSchema, timeSche
 export const MAX_ENDPOINTS = 20;
 export const MAX_RATE_PER_SECOND = 500;
 export const MAX_HEADERS = 20;
+const MAX_BATCH_WAIT_SECONDS = 3600;
 const MAX_HEADER_LENGTH = 4096;
 const HEADER_NAME = /^[a-z0-9!#$%&'*+.^`|~-][\w!#$%&'*+.^`|~-]{0,127}$/;
 
@@ -69,7 +71,7 @@ function removable<Schema extends z.ZodType>(schema: Schema) {
 }
 
 const settingsShape = {
-  url: urlSchema,
+  url: removable(urlSchema).meta({ description: 'Needed unless the profile is poll' }),
   messageTypes: boundedList(z.array(subscriptionSchema), 300, 'names')
     .overwrite((names) => [...new Set(names)])
     .readonly()
@@ -81,7 +83,19 @@ const settingsShape = {
     .boolean()
     .optional()
     .meta({ description: 'Events of one merchant and orderKey arrive in the order in which they were accepted' }),
+  batch: removable(
+    z.strictObject({
+      maxSize: integer(1, MAX_BATCH_ITEMS).default(100),
+      maxWaitSeconds: integer(0, MAX_BATCH_WAIT_SECONDS).default(5),
+    }),
+  ).meta({
+    description:
+      'Each request is {"items": […]}. It goes when it has maxSize items, or its oldest has waited maxWaitSeconds',
+  }),
   profile: z.enum(PROFILE_NAMES).default('standard'),
+  alertAfterMinutes: integer(1, 7 * 24 * 60)
+    .optional()
+    .meta({ description: 'For poll: how long deliveries may wait without a poll. Default: 15' }),
   signature: removable(signatureSchema),
   auth: removable(authSchema),
   tls: removable(tlsSchema),

@@ -74,7 +74,7 @@ export class MerchantStore {
   }
 
   /** Notes the first delivery to each of these endpoints, unless it has been given another URL since. */
-  async noteReached(merchantUid: string, reached: readonly { uid: string; url?: string }[]): Promise<void> {
+  async noteReached(merchantUid: string, reached: readonly { uid: string; url?: string | undefined }[]): Promise<void> {
     const isFirst = ({ uid, url, wasReached }: Endpoint): boolean =>
       !wasReached && reached.some((each) => each.uid === uid && (each.url ?? url) === url);
     await this.update(idOf(merchantUid), (merchant) => {

@@ -21,6 +21,8 @@ const OPEN_TO = {
     `POST ${ENDPOINT}/rotate-secret`,
     `POST ${ENDPOINT}/enable`,
     `POST ${ENDPOINT}/test`,
+    `POST ${ENDPOINT}/poll`,
+    `POST ${ENDPOINT}/ack`,
     `GET ${OWN}/deliveries`,
     `GET ${OWN}/deliveries/{deliveryId}`,
     `POST ${OWN}/deliveries/{deliveryId}/replay`,

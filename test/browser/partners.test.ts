@@ -127,7 +127,7 @@ it('lets a merchant set up a prefix, a filter, its own signature and a password,
   await sees('city is Beijing');
 
   await press('Edit');
-  await type('Most messages a second', '50');
+  await type('Most requests a second', '50');
   await press('Save');
   await sees('50 a second');
   for (const city of ['Wuhan', 'Beijing']) await bmq.publish('order.paid', 'own', { city });

@@ -14,7 +14,11 @@ export async function checkQueues({ bmq, faults, findings, operator, stranded })
   for (const { delivery, state, revision } of await store.load(items.map(({ pk, sk }) => ({ pk, sk })))) {
     const movesItOn = ({ deliveryId = delivery.id, eventId, progress }) =>
       deliveryId === delivery.id && eventId === delivery.eventId && compareProgress(progress, state.progress) >= 0;
-    const waitsInTable = state.overdueAt === undefined || state.phase.isFarOff || state.phase.isInLine;
+    const waitsInTable =
+      state.overdueAt === undefined ||
+      state.phase.isFarOff ||
+      state.phase.isInLine ||
+      ['batch', 'follower'].includes(state.phase.as);
     if (waitsInTable || faults.queues.queued().some(movesItOn)) continue;
     // Work goes on meanwhile. An unchanged record proves that it was without a message just now.
     if ((await store.get(delivery.merchantUid, delivery.id)).revision !== revision) continue;

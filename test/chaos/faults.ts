@@ -116,7 +116,8 @@ export function createFaults(random, now) {
       call: (endpoint, delivery, ...rest) =>
         callMerchant(async () => {
           const result = await sender.call(endpoint, delivery, ...rest);
-          if (!result.failure) invocations.getStore().claims.arrived(delivery.id);
+          if (!result.failure)
+            for (const { id } of delivery.items ?? [delivery]) invocations.getStore().claims.arrived(id);
           return result;
         }),
       ping: (...args) => callMerchant(() => sender.ping(...args)),

@@ -60,12 +60,19 @@ export function createOperator(bmq) {
       const endpoint = { id, messageTypes, ...settings, reusesId, createdAt: now(), calls: [], pings: 0 };
       const { url } = bmq.receiver.inbox((request) => {
         const reply = answer(endpoint);
-        if (request.body === '') endpoint.pings++;
-        else endpoint.calls.push({ ...JSON.parse(request.body), id: request.id, at: request.at, status: reply.status });
+        const body = request.body && JSON.parse(request.body);
+        const items = body ? (body.items ?? [{ ...body, id: request.id }]) : [];
+        if (!body) endpoint.pings++;
+        for (const item of items)
+          endpoint.calls.push({ ...item, at: request.at, status: reply.status, batchSize: items.length });
         return reply;
       });
       shop.endpoints.push(endpoint);
-      await insist('PUT', pathOf(shop, `/endpoints/${id}`), { url, messageTypes, ...settings });
+      await insist('PUT', pathOf(shop, `/endpoints/${id}`), {
+        url: settings.profile === 'poll' ? undefined : url,
+        messageTypes,
+        ...settings,
+      });
       return endpoint;
     },
     async deleteEndpoint(shop, endpoint) {

@@ -1,6 +1,7 @@
 import { HOUR_MS, SECOND_MS } from '../../shared/domain/time.ts';
 import { checkQueues } from './check-queues.ts';
 import { FIXED_TYPES } from './message-types.ts';
+import { pollAll } from './pollers.ts';
 
 /** Of two hours each. A leap allows one retry, so this is several times what the schedule needs. */
 const MAX_LEAPS = 16;
@@ -11,6 +12,7 @@ export async function windDown(run) {
   for (let leaps = 0; leaps <= MAX_LEAPS; leaps++) {
     if (leaps > 0) await bmq.leap(2 * HOUR_MS);
     await bmq.advance(10 * SECOND_MS);
+    while (await pollAll(run)) await bmq.settle();
     await checkQueues(run);
     if (await isQuiet(run)) return;
   }

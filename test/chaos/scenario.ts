@@ -10,6 +10,7 @@ import { meddle } from './meddler.ts';
 import { MISTYPED_TOPIC, TYPES } from './message-types.ts';
 import { createOperator } from './operator.ts';
 import { addPartners, partnerActsOf, publishForStores } from './partners.ts';
+import { pollAll } from './pollers.ts';
 import { createPublisher } from './publisher.ts';
 import { recover, windDown } from './recovery.ts';
 import { addShops, answering } from './shops.ts';
@@ -85,6 +86,7 @@ async function play(run, events, roundsPerAct) {
       const count = Math.ceil((events - publisher.accepted().length) / roundsLeft--);
       await publishAtRandom(run, count);
       await bmq.advance(1000 + random() * 15_000);
+      await pollAll(run, { dieRate: 0.2 });
       await checkQueues(run);
     }
     for (let hours = 0; index === OUTAGE_ACT && hours < 24; hours += 4) {

@@ -34,6 +34,9 @@ export const SITUATIONS = [
   'arrived in order',
   'arrived after its delay',
   'cancelled',
+  'arrived in a batch',
+  'polled',
+  'abandoned by a poller',
   'duplicate after a fault',
 ];
 

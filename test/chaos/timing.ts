@@ -4,9 +4,12 @@ import { checkDeliveries } from './check-deliveries.ts';
 import { BIG_AMOUNT, typesOf } from './message-types.ts';
 
 const [ORDERED_PER_ROUND, ORDER_KEYS, DELAYED_PER_ROUND] = [24, 6, 10];
+const BATCH = { maxSize: 10, maxWaitSeconds: 1 };
 const LONGEST_DELAY_MS = 40 * MINUTE_MS;
 
-/** A shop whose events have order keys, and one whose events are delayed. They are audited here, and not by the model. */
+/**
+ * A shop whose events have order keys, and one whose events are delayed. Each has endpoints that take batches and
+ * that poll. They are audited here, and not by the model. */
 export async function addTimedShops(operator, answer) {
   const add = async (id, endpoints) => {
     const shop = Object.assign(await operator.addShop(id), { hasOwnAudit: true });
@@ -19,8 +22,10 @@ export async function addTimedShops(operator, answer) {
       a: { ordered: true, mood: 'throttling' },
       b: { ordered: true, messageTypes: ['order'] },
       c: {},
+      d: { ordered: true, batch: BATCH, mood: 'flaky' },
+      e: { ordered: true, profile: 'poll', messageTypes: ['big', 'report'] },
     }),
-    delayed: await add('301', { a: { mood: 'flaky' }, b: {} }),
+    delayed: await add('301', { a: { mood: 'flaky' }, b: { batch: BATCH, mood: 'flaky' }, c: { profile: 'poll' } }),
   };
 }
 
@@ -67,6 +72,7 @@ export async function auditTimed(run) {
         const deliveries = (deliveriesOf.get(event.id) ?? []).filter(({ endpointId }) => endpointId === endpoint.id);
         auditEvent(run, { event, endpoint, deliveries, calls: callsOf.get(event.n) ?? [] });
       }
+      if (endpoint.calls.some(({ batchSize }) => batchSize > 1)) run.findings.saw('arrived in a batch');
       if (endpoint.ordered) auditOrder(run, endpoint);
     }
   }
@@ -95,8 +101,18 @@ function auditEvent(run, { event, endpoint, deliveries, calls }) {
   }
 }
 
-/** Not even a failed call or a duplicate may come after a call for a later event. Events are numbered as they were published. */
-function auditOrder({ findings, publisher }, { id, calls }) {
+/**
+ * Not even a failed call or a duplicate may come after a call for a later event. A batch that goes again starts over, so
+ * there only each delivery's first success counts. Events are numbered as they were published.
+ */
+function auditOrder({ findings, publisher, dead }, { id, batch, calls: all }) {
+  const firstSuccesses = [
+    ...groupBy(
+      all.filter(({ status }) => status === 200),
+      (call) => call.id,
+    ).values(),
+  ].map(([first]) => first);
+  const calls = (batch ? firstSuccesses : all).filter((call) => !dead.has(call.id));
   const latest = new Map();
   for (const event of calls.map(({ data }) => publisher.events[data.n])) {
     const before = latest.get(event.orderKey) ?? event;

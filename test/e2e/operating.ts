@@ -133,6 +133,19 @@ export const OPERATING = {
     expect(await deliveryOf(bmq, 'timed', 'dead')).toMatchObject({ eventId: 'never', cancelled: true });
   },
 
+  async 'one endpoint gets events in a batch, and another polls for them'(bmq) {
+    const shop = await addPair(bmq, 'bulk', { endpoint: { batch: { maxSize: 3, maxWaitSeconds: 600 } } });
+    const path = '/v1/merchants/bulk/endpoints/inside';
+    await bmq.ok('PUT', path, { profile: 'poll', messageTypes: ['bulk'] });
+    await bmq.publishMany('bulk', 'bulk', 3);
+    expect(verified(shop, await arrival(bmq, shop)).items).toHaveLength(3);
+    await bmq.until(async () => {
+      const { items } = await bmq.ok('POST', `${path}/poll`);
+      await bmq.ok('POST', `${path}/ack`, { ids: items.map(({ id }) => id) });
+      return (await bmq.deliveries('bulk', { status: 'delivered' })).length === 6;
+    });
+  },
+
   async 'a merchant looks after its own endpoint with a key of its own'(bmq) {
     const shop = await addPair(bmq, 'own', { respond: () => 410 });
     const { id, key } = await bmq.ok('POST', '/v1/keys', { role: 'merchant', merchantId: 'own' });

@@ -152,7 +152,11 @@ describe.each([
 
 describe('an audience', () => {
   it('keeps the type from everyone else, who can be sent their events once they join', async () => {
-    const saved = await bmq.addType('order', shaped('old', { audience: ['pilot', 'pilto'], example: { old: 0 } }));
+    const saved = await bmq.ok(
+      'PUT',
+      '/v1/message-types/order',
+      shaped('old', { topic: 'order', audience: ['pilot', 'pilto'], example: { old: 0 } }),
+    );
     expect(saved.unknownMerchants).toEqual(['pilto']);
     const named = await bmq.addEndpoint('other', 'named', ['order']);
     await publishToAll(1);

@@ -4,7 +4,7 @@ import type { Caller } from '../../../shared/api/keys.ts';
 import type { Authenticator } from '../authenticator.ts';
 import type { Services } from '../services.ts';
 import { parseBody } from './body.ts';
-import { jsonResponse } from './json.ts';
+import { jsonResponse, jsonTextResponse } from './json.ts';
 import { paramsSchema } from './params.ts';
 import { etagOf, requireVersion } from './preconditions.ts';
 import { ApiError, validated } from './problem.ts';
@@ -42,6 +42,7 @@ export function dispatcher(
     if (route.method !== 'GET' && route.audited !== false)
       await noteChange(services, route, call, { merchantId, ...answer });
 
+    if (answer.json !== undefined) return jsonTextResponse(statusOf(route), answer.json);
     const version = route.versioned && (answer.body as { version: number } | undefined)?.version;
     return jsonResponse(statusOf(route), answer.body, version === undefined ? {} : { etag: etagOf(version) });
   };

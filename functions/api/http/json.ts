@@ -1,10 +1,14 @@
 import { stringifyPlain } from '../../../shared/domain/json/plain.ts';
 
 export function jsonResponse(status: number, body: unknown, headers?: Record<string, string>): Response {
-  return new Response(body === undefined ? null : stringifyPlain(body), {
+  return jsonTextResponse(status, body === undefined ? null : stringifyPlain(body), headers);
+}
+
+export function jsonTextResponse(status: number, text: string | null, headers?: Record<string, string>): Response {
+  return new Response(text, {
     status,
     headers: {
-      ...(body !== undefined && { 'content-type': 'application/json' }),
+      ...(text !== null && { 'content-type': 'application/json' }),
       'cache-control': 'no-store',
       'x-content-type-options': 'nosniff',
       ...headers,

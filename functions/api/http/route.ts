@@ -17,6 +17,8 @@ export interface Call<Path = string, Query = unknown, Body = unknown> {
 
 export interface Answer<Body = unknown> {
   readonly body?: Body;
+  /** In place of `body`, for JSON that must reach the caller as it is written. */
+  readonly json?: string;
   /** For the audit log. An empty list says that nothing changed, and leaves no entry. */
   readonly changes?: readonly Change[];
   /** Whom the entry concerns, where the path does not say. */

@@ -8,7 +8,7 @@ export const NOTHING_STORED = 'null keeps the stored value, and there is none';
 
 interface Revision {
   readonly current: DecryptedEndpoint | undefined;
-  readonly url: string;
+  readonly url: string | undefined;
   /** Takes what is wrong. */
   readonly errors: FieldError[];
 }
@@ -37,8 +37,8 @@ export function revisedAuth(
   return { ...request, clientSecret, scope: request.scope || undefined };
 }
 
-function differInOrigin(before: string | undefined, after: string): boolean {
-  return before === undefined || new URL(before).origin !== new URL(after).origin;
+function differInOrigin(before: string | undefined, after: string | undefined): boolean {
+  return before === undefined || after === undefined || new URL(before).origin !== new URL(after).origin;
 }
 
 /** Each part is stored in one spelling, so that the same certificate again is no change. */
@@ -67,7 +67,7 @@ export function revisedTls(
     ca: part('ca', certificates),
   };
   if (errors.length > errorsBefore || !Object.values(tls).some(Boolean)) return undefined;
-  if (new URL(url).protocol !== 'https:') errors.push({ field: 'tls', message: 'it needs an https URL' });
+  if (url && new URL(url).protocol !== 'https:') errors.push({ field: 'tls', message: 'it needs an https URL' });
   // What is stored is not judged again, so that an expired certificate does not block other changes.
   const isSameClient = tls.cert === current?.tls?.cert && tls.key === current?.tls?.key;
   const fault = isSameClient ? undefined : clientFault(tls, now);

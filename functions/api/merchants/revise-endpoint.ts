@@ -1,6 +1,6 @@
 import type { EndpointRequest } from '../../../shared/api/endpoints.ts';
 import type { FieldError } from '../../../shared/api/problem.ts';
-import { type DecryptedEndpoint, PROFILE_NAMES } from '../../../shared/domain/config/endpoint.ts';
+import { type DecryptedEndpoint, isPolled, PROFILE_NAMES } from '../../../shared/domain/config/endpoint.ts';
 import type { Tombstone } from '../../../shared/domain/config/identity.ts';
 import { DAY_MS, SECOND_MS } from '../../../shared/domain/time.ts';
 import { type AddressPolicy, whyAddressForbidden, whyForbidden } from '../../../shared/domain/webhook/address-guard.ts';
@@ -45,7 +45,7 @@ export function revisedEndpoint(
     token: request.token ?? kept?.token,
     secret: secret as string,
     oldSecrets: kept && kept.secret === secret ? kept.oldSecrets : [],
-    wasReached: current?.url === request.url ? current.wasReached : undefined,
+    wasReached: current?.url === request.url ? current?.wasReached : undefined,
     ...nextVersion(id, { current, predecessor }, now),
   };
   errors.push(...urlFaults(next, policy), ...headerFaults(next), ...profileFaults(next));
@@ -53,7 +53,12 @@ export function revisedEndpoint(
   return current && changesOf(current, next).length === 0 ? current : next;
 }
 
+export function noSecret(): ApiError {
+  return new ApiError(409, "An endpoint that polls has no secret. It uses its merchant's API key.");
+}
+
 export function rotated(current: DecryptedEndpoint, now: number): DecryptedEndpoint {
+  if (isPolled(current)) throw noSecret();
   if (!profileOf(current).canRotate) {
     throw new ApiError(
       409,
@@ -69,7 +74,9 @@ export function rotated(current: DecryptedEndpoint, now: number): DecryptedEndpo
   return { ...current, secret: newSecret(), oldSecrets, ...nextVersion(current.id, { current }, now) };
 }
 
-function* urlFaults({ url, auth }: DecryptedEndpoint, policy: AddressPolicy): Iterable<FieldError> {
+function* urlFaults({ url, auth, profile }: DecryptedEndpoint, policy: AddressPolicy): Iterable<FieldError> {
+  if (isPolled({ profile })) return;
+  if (url === undefined) return yield { field: 'url', message: 'it is required, unless the profile is poll' };
   const urls = { url, ...(auth?.type === 'oauth2' && { 'auth.tokenUrl': auth.tokenUrl }) };
   for (const [field, text] of Object.entries(urls)) {
     const parsed = new URL(text);

@@ -64,6 +64,8 @@ export function endpointView(
     messageTypes,
     when,
     ordered: endpoint.ordered,
+    batch: endpoint.batch,
+    alertAfterMinutes: endpoint.alertAfterMinutes,
     profile,
     signature,
     ...credentialsView(endpoint),

@@ -17,6 +17,7 @@ import { isUnlinked, merchantIdsOf } from '../../../shared/domain/config/partner
 import { unpackPayload } from '../../../shared/domain/delivery/payload.ts';
 import { isCancelled, UNLINKED } from '../../../shared/domain/delivery/state.ts';
 import { isWithheld, statusOf } from '../../../shared/domain/delivery/status.ts';
+import { itemText } from '../../../shared/domain/webhook/items.ts';
 import { profileOf } from '../../../shared/domain/webhook/profiles/profiles.ts';
 import { webhookMessage } from '../../../shared/domain/webhook/request.ts';
 import { attemptView, deliveryView, waitsFor } from '../delivery-view.ts';
@@ -116,7 +117,9 @@ export function deliveryRoutes(services: Services): Route[] {
         const { delivery, state } = stored;
         const subscription = subscriptionOf(config, delivery);
         const { source, data } = unpackPayload(stored.payload);
-        const body = profileOf(state.attempts.at(-1) ?? subscription?.endpoint).contentOf(
+        const last = state.attempts.at(-1);
+        const isItem = last ? last.batchSize : subscription?.endpoint.batch;
+        const body = (isItem ? itemText : profileOf(last ?? subscription?.endpoint).contentOf)(
           webhookMessage(delivery, data),
         );
         const content =

@@ -1,13 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { testRequestSchema, testResultSchema } from '../../../shared/api/endpoints.ts';
 import { type Converter, ruleFor } from '../../../shared/domain/config/applied-rule.ts';
-import { type Endpoint, subscribes } from '../../../shared/domain/config/endpoint.ts';
+import { type Endpoint, isPolled, subscribes } from '../../../shared/domain/config/endpoint.ts';
 import { DEFAULT_TIMEOUT_MS } from '../../../shared/domain/config/message-type.ts';
 import { NAME_PATTERN } from '../../../shared/domain/config/names.ts';
 import { stringifyPlain } from '../../../shared/domain/json/plain.ts';
 import { isoTime } from '../../../shared/domain/time.ts';
 import { dataText } from '../http/body.ts';
-import { fieldError } from '../http/problem.ts';
+import { ApiError, fieldError } from '../http/problem.ts';
 import { ADMIN_OR_OWNER, type Route, route } from '../http/route.ts';
 import { loadEndpoint } from '../merchants/edit.ts';
 import type { Services } from '../services.ts';
@@ -34,6 +34,8 @@ export function endpointTestRoutes(services: Services): Route[] {
           loadEndpoint(services, params),
           services.config(merchantId, storeId ?? merchantId),
         ]);
+        if (isPolled(endpoint))
+          throw new ApiError(409, 'An endpoint that polls is never called. Publish an event and poll for it.');
         if (storeId && !config.merchant(storeId)?.partners?.includes(config.merchant(merchantId)?.uid ?? '')) {
           throw fieldError(422, 'storeId', `"${storeId}" is no store of this merchant`);
         }

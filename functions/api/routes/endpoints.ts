@@ -8,7 +8,7 @@ import {
 } from '../../../shared/api/endpoints.ts';
 import type { Changed } from '../../../shared/aws/documents.ts';
 import { dataKey } from '../../../shared/aws/encryption/data-key.ts';
-import type { DecryptedEndpoint, Endpoint } from '../../../shared/domain/config/endpoint.ts';
+import { type DecryptedEndpoint, type Endpoint, isPolled } from '../../../shared/domain/config/endpoint.ts';
 import { reopened } from '../../../shared/domain/health/call-samples.ts';
 import { withoutEndpoints } from '../../../shared/domain/health/health.ts';
 import { changesOf } from '../changes.ts';
@@ -16,7 +16,7 @@ import { listRoute, pageOf } from '../http/list-route.ts';
 import { found } from '../http/problem.ts';
 import { ADMIN_OR_OWNER, type Route, route } from '../http/route.ts';
 import { editEndpoint, editMerchant, endpointOf, loadEndpoint } from '../merchants/edit.ts';
-import { revisedEndpoint, rotated } from '../merchants/revise-endpoint.ts';
+import { noSecret, revisedEndpoint, rotated } from '../merchants/revise-endpoint.ts';
 import { endpointView, listedEndpoints } from '../merchants/views.ts';
 import type { Services } from '../services.ts';
 
@@ -95,7 +95,7 @@ export function endpointRoutes(services: Services): Route[] {
         });
         const endpoint = changed.after;
         if (changed.before) await reopen(params.merchantId, endpoint);
-        const secret = changed.before?.profile === endpoint.profile ? undefined : endpoint.secret;
+        const secret = changed.before?.profile === endpoint.profile ? undefined : endpoint.secret || undefined;
         return { body: { ...(await view(params.merchantId, endpoint)), secret }, changes: endpointChanges(changed) };
       },
     }),
@@ -141,7 +141,8 @@ export function endpointRoutes(services: Services): Route[] {
       roles: ADMIN_OR_OWNER,
       response: endpointSecretSchema,
       async handle({ params }) {
-        const { secret, token } = await loadEndpoint(services, params);
+        const { secret, token, profile } = await loadEndpoint(services, params);
+        if (isPolled({ profile })) throw noSecret();
         return { body: { secret, token } };
       },
     }),
@@ -170,7 +171,13 @@ export function endpointRoutes(services: Services): Route[] {
 /** A URL's path or query can be a credential too, so only its origin is shown. */
 function endpointChanges({ before, after }: Changed<Endpoint>): Change[] {
   const [from, to] = [before, after].map(
-    (each) => each && { ...each, oldSecrets: undefined, encryptedSecrets: undefined, origin: new URL(each.url).origin },
+    (each) =>
+      each && {
+        ...each,
+        oldSecrets: undefined,
+        encryptedSecrets: undefined,
+        origin: each.url && new URL(each.url).origin,
+      },
   );
   return changesOf(from, to, ['url', 'secret', 'token', 'headers', 'auth', 'tls', 'when']);
 }

@@ -26,7 +26,7 @@ export async function watchDigest(
     const merchant = merchants.get(alert.scope);
     if (!merchant) return [];
     const uids = alert.trouble.affected?.flatMap(({ endpointUid, isFailing }) => (isFailing ? endpointUid : []));
-    return [{ alert, urls: merchant.endpoints.flatMap(({ uid, url }) => (uids?.includes(uid) ? url : [])) }];
+    return [{ alert, urls: merchant.endpoints.flatMap(({ uid, url }) => (uids?.includes(uid) && url) || []) }];
   });
   const isHeard = ({ alert }: FailingMerchant): boolean =>
     ![alert.mute, merchants.get(alert.scope)?.mutes.operator].some((mute) => isMuted(mute, now));

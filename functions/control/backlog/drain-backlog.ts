@@ -5,6 +5,7 @@ import { Queues } from '../../../shared/aws/queues.ts';
 import type { Runtime } from '../../../shared/aws/runtime.ts';
 import { ttlAt } from '../../../shared/aws/table-schema.ts';
 import { HOUR_MS, SECOND_MS } from '../../../shared/domain/time.ts';
+import type { Round } from './form-batches.ts';
 import { releaseSome } from './release.ts';
 
 /** A merchant has one drain at a time, which is what makes the rate a rate. */
@@ -14,6 +15,7 @@ interface Drain {
   readonly steppedAt: number;
   readonly allowance: number;
   readonly quietSteps: number;
+  readonly rounds?: readonly Round[];
 }
 
 /** An endpoint that has just come back is met gently: the allowance starts here and doubles each second. */
@@ -41,7 +43,7 @@ export async function drainBacklog(
     if (token !== undefined && current?.token !== token) return current;
     const quietSteps = token === undefined ? 0 : (current?.quietSteps ?? 0);
     const steppedAt = current && tooSoon(current) ? current.steppedAt : now;
-    return { token: next, steppedAt, allowance: current?.allowance ?? FIRST_ALLOWANCE, quietSteps };
+    return { ...current, token: next, steppedAt, allowance: current?.allowance ?? FIRST_ALLOWANCE, quietSteps };
   });
   if (drain?.token !== next) return;
   const followUp = (delayMs: number): Promise<void> =>
@@ -51,12 +53,15 @@ export async function drainBacklog(
   // If this step dies, its message has lost its token, and the tick's sweep starts a new drain.
   const config = await reader.read({ merchantIds: [merchantId], asOf: now, withHealth: true });
   const allowance = Math.min(drain.allowance, config.catalog.settings.releasePerSecond);
-  const step = { merchantId, allowance, now, lastStepAt: before?.steppedAt ?? 0 };
-  const { count, againInMs } = await releaseSome(runtime, config, step);
+  const step = { merchantId, allowance, now, lastStepAt: before?.steppedAt ?? 0, rounds: drain.rounds ?? [] };
+  const { count, rounds, againInMs } = await releaseSome(runtime, config, step);
 
   const quietSteps = againInMs === undefined ? drain.quietSteps + 1 : 0;
   const nextAllowance = Math.max(FIRST_ALLOWANCE, 2 * count);
-  await update((current) => (current?.token === next ? { ...current, allowance: nextAllowance, quietSteps } : current));
+  await update(
+    (current) =>
+      current && { ...current, rounds, ...(current.token === next && { allowance: nextAllowance, quietSteps }) },
+  );
   const delayMs = againInMs ?? QUIET_WAITS_MS[drain.quietSteps];
   if (delayMs !== undefined) await followUp(delayMs);
 }

@@ -1,16 +1,16 @@
 import { allEnded } from '../../../shared/all-ended.ts';
-import { BacklogIndex, type BlockedEntry } from '../../../shared/aws/deliveries/backlog-index.ts';
+import { BacklogIndex, type BlockedEntry, perShard } from '../../../shared/aws/deliveries/backlog-index.ts';
 import { LOAD_AT_ONCE } from '../../../shared/aws/deliveries/delivery-store.ts';
 import { DeliveryUpdater } from '../../../shared/aws/deliveries/delivery-updater.ts';
 import { HealthStore } from '../../../shared/aws/health-store.ts';
 import type { Runtime } from '../../../shared/aws/runtime.ts';
-import { SHARD_COUNT } from '../../../shared/aws/table-schema.ts';
 import { chunks } from '../../../shared/chunks.ts';
 import { type Config, subscriptionOf } from '../../../shared/domain/config/config.ts';
 import { isAtMostOnce } from '../../../shared/domain/delivery/delivery.ts';
-import { type Gate, gate, RATE_WINDOW_MS } from '../../../shared/domain/delivery/gate.ts';
+import { type Gate, gate, joinsBatch, RATE_WINDOW_MS } from '../../../shared/domain/delivery/gate.ts';
 import { withEndpointHealth } from '../../../shared/domain/health/health.ts';
 import { SECOND_MS } from '../../../shared/domain/time.ts';
+import { formBatches, MAX_ITEMS_PER_ROUND, type Round } from './form-batches.ts';
 
 export interface Step {
   readonly merchantId: string;
@@ -18,6 +18,7 @@ export interface Step {
   readonly allowance: number;
   readonly now: number;
   readonly lastStepAt: number;
+  readonly rounds: readonly Round[];
 }
 
 const PROBE_UNDER_WAY_MS = 2 * SECOND_MS;
@@ -31,25 +32,36 @@ export function gateFor(entry: BlockedEntry, config: Config, now: number): Gate 
   return gate(subscription, { ...entry, fresh: false, atMostOnce: isAtMostOnce({}, subscription.type) }, now);
 }
 
+function awaitsBatch(entry: BlockedEntry, config: Config, now: number): boolean {
+  const subscription = subscriptionOf(config, entry);
+  if (!subscription?.endpoint.batch || gateFor(entry, config, now).is !== 'open') return false;
+  return joinsBatch(subscription, { ...entry, atMostOnce: isAtMostOnce({}, subscription.type) });
+}
+
 /**
- * Queues a merchant's blocked deliveries as far as their gates allow, and a probe for each circuit that is due one. There
+ * Queues a merchant's blocked deliveries as far as their gates allow, singly or in batches, and a probe for each circuit that is due one. There
  * is no `againInMs` once nothing is left that time alone could free.
  */
 export async function releaseSome(
   runtime: Runtime,
   config: Config,
   step: Step,
-): Promise<{ count: number; againInMs?: number }> {
+): Promise<{ count: number; rounds: Round[]; againInMs?: number }> {
   const { merchantId, allowance, now } = step;
   const index = new BacklogIndex(runtime);
-  const heads = await index.heads(Math.ceil((2 * allowance) / SHARD_COUNT) + 4, merchantId);
+  const heads = await index.heads(perShard(allowance), merchantId);
   const gates = heads.map((entry) => gateFor(entry, config, now));
   const where = (...wanted: Gate['is'][]): BlockedEntry[] =>
     heads.filter((_, at) => wanted.includes((gates[at] as Gate).is));
 
   // Those that have failed least go first, or a few that fail on their content would open the circuit again at once.
-  const releasable = where('open', 'last-attempt').sort((a, b) => a.failures - b.failures || a.giveUpAt - b.giveUpAt);
+  const releasable = where('open', 'last-attempt', 'expired')
+    .filter((entry) => !awaitsBatch(entry, config, now))
+    .sort((a, b) => a.failures - b.failures || a.giveUpAt - b.giveUpAt);
   const { chosen, backlogged } = withinLimits(releasable, config, step);
+  const awaitingBatch = heads.filter((entry) => awaitsBatch(entry, config, now));
+  // This also tells the workers that the drain is running, and need not be started.
+  for (const { endpointUid } of awaitingBatch) backlogged.add(endpointUid);
   const probes = await index.newest(where('probe'));
 
   await new HealthStore(runtime).update(merchantId, (health) =>
@@ -69,11 +81,27 @@ export async function releaseSome(
     await allEnded(stored.map((each) => updater.apply(each, { kind: 'release', seen: each.state.progress })));
   }
 
+  const rounds: Round[] = [];
+  for (const first of new Map(awaitingBatch.map((entry) => [entry.endpointUid, entry])).values()) {
+    const isOwn = ({ endpointUid }: { endpointUid: string }): boolean => endpointUid === first.endpointUid;
+    const mayBeMore = heads.filter(isOwn).length >= perShard(allowance);
+    const found = mayBeMore
+      ? await index.oldestOf(first, MAX_ITEMS_PER_ROUND / 2)
+      : heads.filter(isOwn).sort((a, b) => a.createdAt - b.createdAt);
+    const [oldest, ...rest] = found.filter((entry) => awaitsBatch(entry, config, now));
+    const maxRequests = Math.min(allowance, subscriptionOf(config, first)?.endpoint.rateLimitPerSecond ?? Infinity);
+    const round =
+      oldest &&
+      (await formBatches(runtime, config, [oldest, ...rest], { now, maxRequests, last: step.rounds.find(isOwn) }));
+    if (round) rounds.push(round);
+  }
+
   const waits = gates.flatMap((answer) => {
     if (answer.is === 'closed') return answer.until === undefined ? [] : answer.until - now;
     return answer.is === 'probe' ? PROBE_UNDER_WAY_MS : SECOND_MS;
   });
-  return { count: chosen.length, againInMs: waits.length > 0 ? waits.reduce((a, b) => Math.min(a, b)) : undefined };
+  const count = rounds.reduce((sum, { marks }) => sum + marks.length, chosen.length);
+  return { count, rounds, againInMs: waits.length > 0 ? waits.reduce((a, b) => Math.min(a, b)) : undefined };
 }
 
 /** An endpoint with a rate limit gets as many as that limit has allowed since the last step. */

@@ -9,18 +9,18 @@ import type { Runtime } from '../../../shared/aws/runtime.ts';
 import { chunks } from '../../../shared/chunks.ts';
 import { idOf } from '../../../shared/domain/config/identity.ts';
 import { SECOND_MS } from '../../../shared/domain/time.ts';
+import { noteMissedPolls } from './missed-polls.ts';
 import { gateFor } from './release.ts';
 
 const PAGE = 200;
 const BACKLOGS_PER_READ = 500;
 
-/** Starts a drain for every merchant with blocked deliveries that do not wait for a person. */
+/** Starts a drain for every merchant with blocked deliveries that do not wait for a person or a poll. */
 export async function sweepBacklogs(runtime: Runtime, reader: ConfigReader): Promise<void> {
   const heads = await new BacklogIndex(runtime).heads(PAGE);
   const asOf = runtime.clock.now();
-  for (const group of chunks([...new Map(heads.map((entry) => [entry.backlog, entry])).values()], {
-    count: BACKLOGS_PER_READ,
-  })) {
+  const oldest = new Map(heads.sort((a, b) => b.giveUpAt - a.giveUpAt).map((entry) => [entry.backlog, entry]));
+  for (const group of chunks([...oldest.values()], { count: BACKLOGS_PER_READ })) {
     const config = await reader.read({
       merchantIds: group.map(({ merchantUid }) => idOf(merchantUid)),
       asOf,
@@ -32,6 +32,7 @@ export async function sweepBacklogs(runtime: Runtime, reader: ConfigReader): Pro
     });
     const merchantIds = new Set(drainable.map(({ merchantUid }) => idOf(merchantUid)));
     await new Queues(runtime).control([...merchantIds].map((merchantId) => ({ kind: 'release', merchantId })));
+    await noteMissedPolls(runtime, config, group);
   }
 }
 

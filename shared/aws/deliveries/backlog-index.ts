@@ -3,8 +3,8 @@ import type { SubscriptionKey } from '../../domain/config/config.ts';
 import type { Runtime } from '../runtime.ts';
 import { listShards, type Page } from '../sharded-list.ts';
 import { type Item, type Key, Table } from '../table.ts';
-import { KEY_END, sortableTime } from '../table-schema.ts';
-import { BLOCKED_PARTITIONS, OVERDUE_PARTITIONS } from './delivery-item.ts';
+import { KEY_END, SHARD_COUNT, sortableTime } from '../table-schema.ts';
+import { BLOCKED_PARTITIONS, endpointPrefix, OVERDUE_PARTITIONS } from './delivery-item.ts';
 
 /** A blocked delivery, as far as the index tells. The blocked deliveries of one subscription are its backlog. */
 export interface BlockedEntry extends Key, SubscriptionKey {
@@ -13,10 +13,17 @@ export interface BlockedEntry extends Key, SubscriptionKey {
   readonly partition: string;
   readonly failures: number;
   readonly giveUpAt: number;
+  readonly createdAt: number;
+  readonly maxBatchSize: number | undefined;
 }
 
 /** A drain is in no hurry, and many run at once when many merchants are down. */
 const GENTLY = { concurrency: 2 };
+
+/** How many to read of each shard to have `count` in all, although the shards are uneven. */
+export function perShard(count: number): number {
+  return Math.ceil((2 * count) / SHARD_COUNT) + 4;
+}
 
 /** Finds the deliveries that wait. The index may lag, so load each before acting on it. */
 export class BacklogIndex {
@@ -30,9 +37,21 @@ export class BacklogIndex {
    * The oldest entries of each backlog in each shard, of one merchant or of all. It jumps over the rest, so the cost
    * follows the number of backlogs and not their length.
    */
-  async heads(perBacklog: number, merchantId?: string): Promise<BlockedEntry[]> {
-    const start = merchantId === undefined ? ' ' : `${merchantId}#`;
-    const to = merchantId === undefined ? KEY_END : start + KEY_END;
+  heads(perBacklog: number, merchantId?: string): Promise<BlockedEntry[]> {
+    return this.#heads(perBacklog, merchantId === undefined ? '' : `${merchantId}#`, GENTLY);
+  }
+
+  /** Of one endpoint, oldest first: about `count` of each type, or all that there are. */
+  async oldestOf(
+    endpoint: Pick<SubscriptionKey, 'merchantUid' | 'endpointUid'>,
+    count: number,
+  ): Promise<BlockedEntry[]> {
+    const entries = await this.#heads(perShard(count), endpointPrefix(endpoint), { concurrency: SHARD_COUNT });
+    return entries.sort((a, b) => a.createdAt - b.createdAt);
+  }
+
+  async #heads(perBacklog: number, prefix: string, pace: { concurrency: number }): Promise<BlockedEntry[]> {
+    const [start, to] = [prefix || ' ', prefix + KEY_END];
     const scan = async (partition: string): Promise<BlockedEntry[]> => {
       const found: BlockedEntry[] = [];
       for (let from = start; ; ) {
@@ -46,7 +65,7 @@ export class BacklogIndex {
         from = whole.length > 0 ? last : last + KEY_END;
       }
     };
-    return (await pMap(BLOCKED_PARTITIONS, scan, GENTLY)).flat();
+    return (await pMap(BLOCKED_PARTITIONS, scan, pace)).flat();
   }
 
   /** Of each backlog that `heads` has entries of, the one that will give up last: the newest, with the fewest failures. */
@@ -70,7 +89,19 @@ export class BacklogIndex {
 
 function entryOf({ pk, sk, parkedPk, parkedSk, failures }: Item): BlockedEntry {
   const parts = (parkedSk as string).split('#');
-  const [, merchantUid = '', endpointUid = '', messageType = '', giveUpAt] = parts;
+  const [, merchantUid = '', endpointUid = '', messageType = '', giveUpAt, createdAt, maxBatchSize] = parts.slice(
+    0,
+    -1,
+  );
   const place = { pk, sk, partition: parkedPk as string, backlog: `${parts.slice(0, 4).join('#')}#` };
-  return { ...place, merchantUid, endpointUid, messageType, failures: failures as number, giveUpAt: Number(giveUpAt) };
+  return {
+    ...place,
+    merchantUid,
+    endpointUid,
+    messageType,
+    failures: failures as number,
+    giveUpAt: Number(giveUpAt),
+    createdAt: Number(createdAt ?? 0),
+    maxBatchSize: Number(maxBatchSize) || undefined,
+  };
 }

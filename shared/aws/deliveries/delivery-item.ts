@@ -82,9 +82,14 @@ export function deliveryKey(merchantUid: string, deliveryId: string): Key {
   return { pk: eventPartition(merchantUid, eventPrefixOf(deliveryId)), sk: deliveryId };
 }
 
+/** Starts the blocked key of each delivery of one endpoint. */
+export function endpointPrefix({ merchantUid, endpointUid }: Pick<Delivery, 'merchantUid' | 'endpointUid'>): string {
+  return `${idOf(merchantUid)}#${merchantUid}#${endpointUid}#`;
+}
+
 /** Starts the blocked key of each delivery of one subscription. The time at which it gives up follows. */
-export function backlogPrefix({ merchantUid, endpointUid, messageType }: Delivery): string {
-  return `${idOf(merchantUid)}#${merchantUid}#${endpointUid}#${messageType}#`;
+export function backlogPrefix(delivery: Delivery): string {
+  return `${endpointPrefix(delivery)}${delivery.messageType}#`;
 }
 
 /** All attributes but the key, the revision and the payload. */
@@ -117,9 +122,11 @@ export function recordAttributes(
   }
 
   const [openPk, openSk] = placeIn('unfinished', merchantUid, createdAt, tail);
+  // The key also holds what batches are formed by, since the index has no attributes for that.
+  const blockedPlace = [sortableTime(progress.giveUpAt ?? createdAt), createdAt, progress.maxBatchSize ?? ''].join('#');
   const [partitions, place] =
     overdueAt === undefined
-      ? [BLOCKED_PARTITIONS, backlogPrefix(delivery) + sortableTime(progress.giveUpAt ?? createdAt)]
+      ? [BLOCKED_PARTITIONS, backlogPrefix(delivery) + blockedPlace]
       : [OVERDUE_PARTITIONS, sortableTime(overdueAt)];
   const parked = { parkedPk: partitions[shardOf(tail)], parkedSk: `${place}#${tail}` };
   return { ...common, openPk, openSk, ...parked, failures: progress.failures };

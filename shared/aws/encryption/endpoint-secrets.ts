@@ -24,7 +24,7 @@ export function decryptEndpoints(key: DataKey, merchant: Merchant): DecryptedEnd
 
 export async function endpointToCall(
   runtime: KmsRuntime,
-  { merchant, endpoint }: Subscription,
+  { merchant, endpoint }: Pick<Subscription, 'merchant' | 'endpoint'>,
 ): Promise<DecryptedEndpoint> {
   return decryptEndpoint(await dataKey(runtime), merchant, endpoint);
 }

@@ -1,8 +1,8 @@
 import { allEnded } from '../../all-ended.ts';
 import type { Config } from '../../domain/config/config.ts';
 import type { Delivery } from '../../domain/delivery/delivery.ts';
+import type { Input } from '../../domain/delivery/inputs.ts';
 import { isFinished, isInLine } from '../../domain/delivery/state.ts';
-import type { Input } from '../../domain/delivery/transition.ts';
 import type { BusEvent } from '../../domain/events/bus-event.ts';
 import { orderedEndpoints } from '../../domain/events/receivers.ts';
 import { SECOND_MS } from '../../domain/time.ts';
@@ -39,7 +39,7 @@ export class OrderKeeper {
       return;
     }
     const needsPlace =
-      input.kind === 'start' || (isInLine(state) && (input.kind === 'replay' || input.kind === 'overdue'));
+      input.kind === 'start' || (isInLine(state) && ['replay', 'overdue', 'attempted'].includes(input.kind));
     if (!needsPlace) return;
     // The copy that was accepted first may be routed last. Each takes a place, and the earlier one counts.
     const order = given.order?.key === delivery.order.key ? given.order : delivery.order;
@@ -80,6 +80,20 @@ export class OrderKeeper {
       first = again;
     }
     return undefined;
+  }
+
+  /** The ids of up to `count` deliveries that come right after the first of a line, with no event missing between them. */
+  async followersOf({ id, order, ...first }: Delivery, count: number): Promise<string[]> {
+    if (!order) return [];
+    const line = { ...first, key: order.key };
+    const [, ...seen] = await this.#store.front(line, count + 1);
+    const last = seen.at(-1);
+    if (!last) return [];
+    const { sequence: limit } = (await this.#store.firstUnrouted({ key: line.key, sequence: last.sequence })) ?? last;
+    // As in `advance`, an earlier event may have been routed since the first look.
+    const places = (await this.#store.front(line, count + 1)).filter(({ sequence }) => sequence <= limit);
+    const [head, ...followers] = new Set(places.map(({ deliveryId }) => deliveryId));
+    return head === id ? followers : [];
   }
 
   /** The bus may never have taken it. The spare queue's worker routes it for all its types. */

@@ -71,11 +71,12 @@ export class OrderStore {
   }
 
   /** The oldest that comes before this place. */
-  async firstUnrouted(before: Order): Promise<UnroutedEvent | undefined> {
+  async firstUnrouted(before: Order): Promise<(UnroutedEvent & Pick<Order, 'sequence'>) | undefined> {
     const { pk: partition, sk: to } = unroutedKey(before, '');
     const item = await this.#first(partition, 'unrouted#', to);
     return (
       item && {
+        sequence: Number(item.sk.split('#')[1]),
         eventId: item.eventId as string,
         acceptedAt: item.acceptedAt as number,
         body: unpackText(item.blob as Uint8Array),
@@ -98,8 +99,14 @@ export class OrderStore {
   }
 
   async first(line: Line): Promise<Place | undefined> {
-    const prefix = linePrefix(line);
-    return (await this.#first(partitionOf(line.key), prefix, prefix + KEY_END)) as Place | undefined;
+    return (await this.front(line, 1))[0];
+  }
+
+  /** Places never expire, so one page does. */
+  async front(line: Line, count: number): Promise<Place[]> {
+    const from = linePrefix(line);
+    const { items } = await this.#table.query({ partition: partitionOf(line.key), from, to: from + KEY_END }, count);
+    return items as unknown as Place[];
   }
 
   /** An expired item counts against a query's limit, so one page may not do. */

@@ -2,7 +2,7 @@ import type { Condition } from '../rules/rule.ts';
 import type { Identity } from './identity.ts';
 import { coversType } from './names.ts';
 
-export const PROFILE_NAMES = ['standard', 'jddj', 'custom'] as const;
+export const PROFILE_NAMES = ['standard', 'jddj', 'custom', 'poll'] as const;
 export type ProfileName = (typeof PROFILE_NAMES)[number];
 
 export const SIGNATURE_ALGORITHMS = ['sha256', 'sha512', 'sha1'] as const;
@@ -25,14 +25,18 @@ export interface SuccessRule {
 
 export interface Endpoint extends Identity {
   readonly id: string;
-  readonly url: string;
+  /** Absent only if it polls. */
+  readonly url?: string | undefined;
   /** Names, prefixes or `*`. */
   readonly messageTypes: readonly string[];
   /** It gets only the events whose converted data meets these. */
   readonly when?: Condition[] | undefined;
   /** Events of one merchant and `orderKey` go to it one after the other. */
   readonly ordered?: true | undefined;
+  readonly batch?: { readonly maxSize: number; readonly maxWaitSeconds: number } | undefined;
   readonly profile: ProfileName;
+  /** How long it may go without a poll, while deliveries wait, before it counts as failing. */
+  readonly alertAfterMinutes?: number | undefined;
   readonly signature?: Signature | undefined;
   readonly success?: SuccessRule | undefined;
   readonly rateLimitPerSecond?: number | undefined;
@@ -80,6 +84,11 @@ export interface EndpointSecrets {
 
 /** Only ever in memory. */
 export type DecryptedEndpoint = Endpoint & EndpointSecrets;
+
+/** Its merchant fetches its deliveries, and bmq calls nobody. */
+export function isPolled({ profile }: { readonly profile?: ProfileName | undefined }): boolean {
+  return profile === 'poll';
+}
 
 export function subscribes({ messageTypes }: Pick<Endpoint, 'messageTypes'>, messageType: string): boolean {
   return messageTypes.some((pattern) => coversType(pattern, messageType));

@@ -2,17 +2,27 @@ import { type Config, type Subscription, subscriptionOf, whyGone } from '../conf
 import { isUnlinked } from '../config/partners.ts';
 import { isDegraded } from '../health/health.ts';
 import { accountChannel, queueFor } from '../queues/routing.ts';
+import { DAY_MS } from '../time.ts';
 import { isAtMostOnce } from './delivery.ts';
-import { type Candidate, EARLY_MS, type Gate, gate, patienceMs, whyHeld } from './gate.ts';
+import {
+  type Candidate,
+  EARLY_MS,
+  type Gate,
+  gate,
+  joinsBatch,
+  POLL_PATIENCE_MS,
+  patienceMs,
+  whyHeld,
+} from './gate.ts';
+import type { Intent } from './inputs.ts';
 import type { DeliveryMessage } from './message.ts';
 import { UNLINKED } from './state.ts';
-import type { Intent } from './transition.ts';
 
 /** A call that the gate allows. */
 export interface Call {
   readonly to: 'call';
   readonly subscription: Subscription;
-  readonly as: Exclude<Gate['is'], 'closed'>;
+  readonly as: Exclude<Gate['is'], 'closed' | 'expired'>;
 }
 
 export type Plan = Exclude<Intent, { to: 'send' }> | Call | { readonly to: 'hand-over'; readonly queue: string };
@@ -32,8 +42,14 @@ export function plan(message: DeliveryMessage, queue: string, config: Config, no
   if (deliverAt > now) return { to: 'schedule', until: deliverAt };
   if (message.dueAt > now + EARLY_MS && !whyHeld(subscription)) return { to: 'delay', until: message.dueAt };
 
-  const { is } = gate(subscription, candidateOf(message, subscription), now);
-  if (is === 'closed') return block(message, subscription);
+  const candidate = candidateOf(message, subscription);
+  const { is } = gate(subscription, candidate, now);
+  if (is === 'expired')
+    return {
+      to: 'end',
+      stop: { reason: `it was not polled and acknowledged within ${POLL_PATIENCE_MS / DAY_MS} days` },
+    };
+  if (is === 'closed' || (is === 'open' && joinsBatch(subscription, candidate))) return block(message, subscription);
 
   // Last attempts come in numbers and mostly time out, so they go where waiting is cheap.
   const isSlow =

@@ -17,6 +17,8 @@ export interface Progress {
   readonly earlyRetries?: number | undefined;
   /** A call to the merchant has begun. */
   readonly called?: true | undefined;
+  /** After a batch that held it has failed: the most items that its next request may have. */
+  readonly maxBatchSize?: number | undefined;
   /** When its retry schedule would have run out, noted when it is first blocked. */
   readonly giveUpAt?: number | undefined;
 }
@@ -34,6 +36,8 @@ export interface Attempt extends Partial<RequestRecord> {
   readonly reply?: string | undefined;
   /** Left out for `standard`. */
   readonly profile?: ProfileName | undefined;
+  /** The number of items in its request, if its endpoint takes batches. */
+  readonly batchSize?: number | undefined;
 }
 
 /** Why a delivery was ended from outside, and not by its own attempts. */
@@ -50,16 +54,23 @@ export interface Stop {
 
 export const DISCARDED: Stop = { reason: 'it was discarded', cause: 'discarded' };
 
+export const REFUSED: Stop = { reason: 'the receiver refused it for good' };
 export const CANCELLED: Stop = { reason: 'its event was cancelled', cause: 'cancelled' };
 export const UNLINKED: Stop = { reason: 'its store was unlinked from this partner, or deleted', cause: 'unlinked' };
+
+/**
+ * How a blocked delivery was claimed without a message of its own: for a `batch`, as a `follower` of an earlier event of its
+ * order key in the same batch, or by a `poll`.
+ */
+export type ClaimKind = 'batch' | 'follower' | 'poll';
 
 export type Phase =
   /** Waits in a queue until a time. One that `isFarOff` has no message yet: the tick queues it shortly before then. */
   | { readonly is: 'delayed'; readonly until: number; readonly isFarOff?: true }
   /** Waits in the table until its subscription's gate opens or, if it `isInLine`, until the earlier events of its order key are done. */
   | { readonly is: 'blocked'; readonly isInLine?: true }
-  /** A worker has claimed it, until the lease ends. */
-  | { readonly is: 'sending'; readonly owner: string; readonly leaseUntil: number }
+  /** It is claimed, until the lease ends. */
+  | { readonly is: 'sending'; readonly owner: string; readonly leaseUntil: number; readonly as?: ClaimKind }
   /** With a `reason` if a later replay did not get through. */
   | { readonly is: 'delivered'; readonly reason?: string | undefined }
   | ({ readonly is: 'dead' } & Stop);

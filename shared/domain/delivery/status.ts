@@ -1,6 +1,6 @@
 import type { Subscription } from '../config/config.ts';
 import { type Delivery, isAtMostOnce } from './delivery.ts';
-import { gate, whyHeld } from './gate.ts';
+import { gate, joinsBatch, whyHeld } from './gate.ts';
 import { type DeliveryState, isDiscarded, mayHaveArrived } from './state.ts';
 
 export type DeliveryStatus = 'retrying' | 'held' | 'delivered' | 'dead';
@@ -37,15 +37,15 @@ export function reasonOf(
   if (phase.is === 'dead' || phase.is === 'delivered') return phase.reason;
   const held = subscription && whyHeld(subscription);
   if ((delivery.schedule?.deliverAt ?? 0) > now) return held ?? 'scheduled';
+  if (phase.is === 'sending' && phase.as === 'poll') return held ?? 'awaiting-ack';
   if (!subscription || phase.is !== 'blocked') return held;
   if (phase.isInLine) return held ?? 'earlier-event';
-  const answer = gate(
-    subscription,
-    { ...progress, fresh: false, atMostOnce: isAtMostOnce(delivery, subscription.type) },
-    now,
-  );
+  const candidate = { ...progress, fresh: false, atMostOnce: isAtMostOnce(delivery, subscription.type) };
+  const answer = gate(subscription, candidate, now);
   if (answer.is === 'closed') return answer.reason;
+  if (answer.is === 'expired') return 'awaiting-poll';
   if (answer.is !== 'open') return 'circuit-open';
+  if (joinsBatch(subscription, candidate)) return 'awaiting-batch';
   return subscription.endpoint.rateLimitPerSecond === undefined ? undefined : 'rate-limited';
 }
 

@@ -1,5 +1,6 @@
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../time.ts';
 import type { Failure } from '../webhook/call-result.ts';
+import type { Attempted, Claim, Input } from './inputs.ts';
 import { nextRetry } from './retry.ts';
 import {
   type Attempt,
@@ -13,51 +14,11 @@ import {
   NO_PROGRESS,
   type Phase,
   type Progress,
+  REFUSED,
   type Stop,
   withAttempt,
   withoutReply,
 } from './state.ts';
-
-/** What a worker wants to do with a delivery message. */
-export type Intent =
-  /** With `keepsPayload` even a first claim is a whole record, so that a second copy of its event sends the same body. */
-  | { readonly to: 'send'; readonly owner: string; readonly leaseMs: number; readonly keepsPayload?: boolean }
-  | { readonly to: 'delay'; readonly until: number }
-  /** Its event is not to be sent before `until`. */
-  | { readonly to: 'schedule'; readonly until: number }
-  /** `horizonMs` is how long its remaining retries would take. */
-  | { readonly to: 'block'; readonly horizonMs: number }
-  | { readonly to: 'end'; readonly stop: Stop };
-
-export interface Attempted {
-  readonly kind: 'attempted';
-  readonly owner: string;
-  readonly attempt: Attempt;
-  readonly failure?: Failure | undefined;
-  readonly atMostOnce: boolean;
-  /** It waited out its whole schedule behind an open circuit. */
-  readonly wasLast: boolean;
-  readonly scheduleSeconds: readonly number[];
-  /** From 0 to 1, for the retry's jitter. */
-  readonly random: number;
-}
-
-/** What can happen to a delivery. Each does no harm when it comes twice. */
-export type Input =
-  | { readonly kind: 'received'; readonly progress: Progress; readonly atMostOnce: boolean; readonly intent: Intent }
-  | Attempted
-  /** A delivery that has no record yet is to be sent: a correction, one of a replayed event, or one that `keepsOrder`. */
-  | { readonly kind: 'start'; readonly keepsOrder?: boolean }
-  /** Its gate has opened. `seen` is its progress when the caller read it. */
-  | { readonly kind: 'release'; readonly seen: Progress }
-  | { readonly kind: 'replay'; readonly seen: Progress; readonly keepsOrder?: boolean }
-  /** `unlessCalled` leaves a delivery that may have arrived as it is. */
-  | { readonly kind: 'stop'; readonly stop: Stop; readonly unlessCalled?: boolean | undefined }
-  | { readonly kind: 'dead-lettered'; readonly progress: Progress }
-  /** The scheduled run asks whether its message has been lost. */
-  | { readonly kind: 'overdue' }
-  /** Its data is being removed. It needs no record yet, and gets one, so that no copy of its message is sent. */
-  | { readonly kind: 'erase' };
 
 export interface Effects {
   /** A message to queue. It is queued before the new state is recorded, so that a crash in between loses nothing. */
@@ -79,6 +40,8 @@ export const MAX_INTERRUPTIONS = 8;
 /** Longer than a crashed worker's batch stays invisible. It doubles with each requeue, since the lane may be behind. */
 export const OVERDUE_AFTER_MS = 5 * MINUTE_MS;
 export const MAX_REQUEUES = 20;
+/** A batch that fails goes again in this many parts. */
+const BATCH_SPLIT = 4;
 /** A wait of more than one SQS delay is spent in the table, which costs nothing, until this long before its end. */
 const FAR_OFF_MS = 15 * MINUTE_MS;
 const QUEUE_AHEAD_MS = 10 * MINUTE_MS;
@@ -108,6 +71,16 @@ export function transition(state: DeliveryState | undefined, input: Input, now: 
   switch (input.kind) {
     case 'attempted':
       return attempted(state, input, now);
+    case 'claim':
+      return claimed(state, input, now);
+    case 'acknowledged': {
+      if (!progress.called || phase.is === 'delivered') return unchanged;
+      const attempts = withAttempt(state.attempts, pollAttempt(state, null, now));
+      return {
+        state: moved({ ...state, attempts, deliveredAt: now }, { is: 'delivered' }, progress, now),
+        effects: {},
+      };
+    }
     case 'release':
       return phase.is === 'blocked' && compareProgress(progress, input.seen) === 0
         ? delayed({ ...state, requeues: undefined }, progress, now, now)
@@ -131,6 +104,7 @@ export function transition(state: DeliveryState | undefined, input: Input, now: 
       const { overdueAt = Infinity, requeues = 0 } = state;
       if (now < overdueAt || (phase.is === 'sending' && now < phase.leaseUntil)) return unchanged;
       if (phase.is === 'delayed' && phase.isFarOff) return delayed(state, progress, phase.until, now);
+      if (phase.is === 'sending' && phase.as === 'follower') return started(state, progress, true, now);
       if (isInLine(state)) {
         const waitMs = Math.min(LINE_CHECK_MS.first * 2 ** (requeues + 1), LINE_CHECK_MS.longest);
         return { state: { ...state, requeues: requeues + 1, overdueAt: now + waitMs }, effects: {} };
@@ -151,16 +125,22 @@ function received(known: DeliveryState | undefined, input: Input & { kind: 'rece
   const { intent, atMostOnce } = input;
   if (known?.phase.is === 'sending' && now < known.phase.leaseUntil) {
     // A live claim says nothing about the outcome, so the message must not be dropped.
-    return { state: known, effects: { enqueue: { progress: input.progress, dueAt: now + RECHECK_MS } } };
+    const dueAt = known.phase.as === 'poll' ? known.phase.leaseUntil : now + RECHECK_MS;
+    return { state: known, effects: { enqueue: { progress: input.progress, dueAt } } };
   }
 
   const isLevel = known !== undefined && compareProgress(input.progress, known.progress) === 0;
   const progress = isLevel ? known.progress : input.progress;
   const wasInterrupted = isLevel && known.phase.is === 'sending';
-  const state = wasInterrupted ? { ...known, interruptions: (known.interruptions ?? 0) + 1 } : known;
+  const wasPolled = wasInterrupted && known.phase.as === 'poll';
+  let state = known;
+  if (wasPolled) {
+    const attempts = withAttempt(known.attempts, pollAttempt(known, 'not acknowledged within its lease', now));
+    state = { ...known, attempts, requeues: undefined };
+  } else if (wasInterrupted) state = { ...known, interruptions: (known.interruptions ?? 0) + 1 };
   if (atMostOnce && progress.called) {
     const reason = wasInterrupted
-      ? 'its outcome is unknown: the worker stopped during its one attempt'
+      ? `its outcome is unknown: ${wasPolled ? 'its one poll was not acknowledged' : 'the worker stopped during its one attempt'}`
       : 'it had been attempted when its type became at-most-once';
     return ended(state, progress, { reason }, now);
   }
@@ -200,26 +180,59 @@ function received(known: DeliveryState | undefined, input: Input & { kind: 'rece
   }
 }
 
+function claimed(state: DeliveryState, { as, seen, owner, leaseMs }: Claim, now: number): Transition {
+  const isFree =
+    state.phase.is === 'blocked' &&
+    isInLine(state) === (as === 'follower') &&
+    compareProgress(state.progress, seen) === 0;
+  if (!isFree) return { state, effects: {} };
+  const [leaseUntil, progress] = [now + leaseMs, { ...state.progress, called: true } as const];
+  const next = moved({ ...state, requeues: undefined }, { is: 'sending', owner, leaseUntil, as }, progress, now);
+  // A batch's lease runs out only after a crash, and the tick sees to that. A poll's must end on time, so it gets a message.
+  return as === 'poll'
+    ? {
+        state: { ...next, overdueAt: overdueTime(leaseUntil) },
+        effects: { call: true, enqueue: { progress, dueAt: leaseUntil } },
+      }
+    : { state: { ...next, overdueAt: leaseUntil }, effects: { call: true } };
+}
+
+/** Lasts from the poll until its acknowledgement, or until its lease ran out. */
+function pollAttempt({ phase, updatedAt }: DeliveryState, error: string | null, now: number): Attempt {
+  const at = phase.is === 'sending' ? updatedAt : now;
+  return { at, lane: 'regular', httpStatus: null, latencyMs: now - at, error, profile: 'poll' };
+}
+
 function attempted(before: DeliveryState, input: Attempted, now: number): Transition {
-  const { phase, progress } = before;
-  const { failure, attempt } = input;
+  const { phase } = before;
+  const { failure, attempt, batchSize = 0 } = input;
   const logged = { ...before, attempts: withAttempt(before.attempts, attempt) };
   const state = { ...logged, interruptions: undefined, requeues: undefined };
   if (!failure)
-    return { state: moved({ ...state, deliveredAt: now }, { is: 'delivered' }, progress, now), effects: {} };
+    return { state: moved({ ...state, deliveredAt: now }, { is: 'delivered' }, before.progress, now), effects: {} };
   // It was discarded during the call, or another worker has taken over.
   if (phase.is !== 'sending' || phase.owner !== input.owner) return { state: logged, effects: {} };
+
+  // Any one item may be the cause, so a batch is split, and its failure takes no step of anyone's schedule.
+  const isSplit = batchSize > 0 && mayBeCausedByAnItem(failure, attempt);
+  const progress = isSplit ? { ...before.progress, maxBatchSize: Math.ceil(batchSize / BATCH_SPLIT) } : before.progress;
+  if (phase.as === 'follower') return started(state, progress, true, now);
+  if (isSplit && batchSize > 1) return blocked(state, progress, now);
 
   const dead = (why: string): Transition =>
     ended(state, { ...progress, failures: progress.failures + 1 }, { reason: `${why}: ${failure.error}` }, now);
   if (input.atMostOnce) return dead('its one attempt failed');
-  if (failure.kind === 'reject') return dead('the receiver refused it for good');
+  if (failure.kind === 'reject') return dead(REFUSED.reason);
   if (failure.kind === 'gone') return blocked(state, progress, now);
   if (input.wasLast) return dead('the endpoint was down for its whole retry schedule');
   const retry = nextRetry(input.scheduleSeconds, progress, failure.retryAfterMs, () => input.random);
   if (!retry) return dead('its retries ran out');
   const { delayMs, ...place } = retry;
   return delayed(state, { ...progress, ...place, step: progress.step + 1 }, now + delayMs, now);
+}
+
+function mayBeCausedByAnItem({ kind, timedOut }: Failure, { httpStatus }: Attempt): boolean {
+  return kind !== 'throttled' && kind !== 'gone' && (httpStatus !== null || timedOut === true);
 }
 
 type Before = DeliveryState | undefined;

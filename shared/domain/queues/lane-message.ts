@@ -1,3 +1,4 @@
+import type { ItemBatch } from '../delivery/item-batch.ts';
 import type { DeliveryMessage } from '../delivery/message.ts';
 import { unpackPayload } from '../delivery/payload.ts';
 import { type BusEvent, type Canary, readBusMessage } from '../events/bus-event.ts';
@@ -10,6 +11,7 @@ import { upgradeLaneMessage } from './lane-message-v1.ts';
 export type InboundMessage =
   | { readonly kind: 'event'; readonly event: BusEvent }
   | { readonly kind: 'delivery'; readonly message: DeliveryMessage }
+  | { readonly kind: 'item-batch'; readonly batch: ItemBatch }
   /** Asks for a failed event to be replayed. Only format 1 queued these. */
   | { readonly kind: 'replay'; readonly failedEventId: string }
   | { readonly kind: 'canary'; readonly canary: Canary }
@@ -17,12 +19,16 @@ export type InboundMessage =
   /** Not meant for this stack's lanes, such as the event of another bmq that shares the bus. */
   | { readonly kind: 'foreign' };
 
-const LANE_KINDS = ['event', 'delivery', 'job', 'kept'];
+const LANE_KINDS = ['event', 'delivery', 'item-batch', 'job', 'kept'];
 const OWN_MESSAGE_START = '{"bmq":';
 
 export function deliveryBody(message: DeliveryMessage): string {
   const payload = Buffer.from(message.payload).toString('base64');
   return JSON.stringify({ bmq: FORMAT_VERSION, kind: 'delivery', message: { ...message, payload } });
+}
+
+export function itemBatchBody(batch: ItemBatch): string {
+  return JSON.stringify({ bmq: FORMAT_VERSION, kind: 'item-batch', batch });
 }
 
 /** For storing an event whose message from the bus is not at hand. */

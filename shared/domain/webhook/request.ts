@@ -3,6 +3,7 @@ import { STANDARD_HEADERS } from '../../protocol/standard.ts';
 import type { DecryptedEndpoint } from '../config/endpoint.ts';
 import { idOf } from '../config/identity.ts';
 import { type Delivery, eventOwnerUid } from '../delivery/delivery.ts';
+import { batchMessage } from './items.ts';
 import type { WebhookMessage } from './profiles/profile.ts';
 import { profileOf } from './profiles/profiles.ts';
 
@@ -27,10 +28,20 @@ const EVENT_HEADER_NAMES: readonly string[] = Object.values(EVENT_HEADERS);
 export function webhookMessage(delivery: Delivery, data: string): WebhookMessage {
   const { id, messageType, eventId, eventTime, merchantUid, storeUid } = delivery;
   const merchantId = idOf(eventOwnerUid(delivery));
-  return { id, messageType, eventId, eventTime, merchantId, partnerId: storeUid && idOf(merchantUid), data };
+  return {
+    id,
+    messageType,
+    eventId,
+    eventTime,
+    merchantId,
+    partnerId: storeUid && idOf(merchantUid),
+    data,
+    orderGroup: delivery.order?.key,
+  };
 }
 
-export function eventHeaders({ merchantId, eventId, partnerId }: WebhookMessage): Record<string, string> {
+export function eventHeaders({ merchantId, eventId, partnerId, items }: WebhookMessage): Record<string, string> {
+  if (items) return { [EVENT_HEADERS.merchantId]: merchantId };
   return {
     [EVENT_HEADERS.merchantId]: merchantId,
     [EVENT_HEADERS.eventId]: headerText(eventId),
@@ -54,8 +65,9 @@ export function buildPing(endpoint: DecryptedEndpoint, message: WebhookMessage, 
   return { method: 'HEAD', url: profile.urlOf(endpoint, message.messageType), headers, body: '' };
 }
 
-/** Signed anew for each attempt. */
-export function buildRequest(endpoint: DecryptedEndpoint, message: WebhookMessage, now: number): HttpRequest {
+/** Signed anew for each attempt. An endpoint that takes batches gets a lone message as a batch too. */
+export function buildRequest(endpoint: DecryptedEndpoint, given: WebhookMessage, now: number): HttpRequest {
+  const message = endpoint.batch && !given.items ? batchMessage([given]) : given;
   const profile = profileOf(endpoint);
   const signed = profile.sign(endpoint, message, now);
   const headers = {

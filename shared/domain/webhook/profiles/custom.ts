@@ -13,7 +13,7 @@ export const custom: Profile = {
   fields: ['signature'],
   canRotate: false,
   secretOf: (typed) => typed ?? newSecret(),
-  urlOf: ({ url }) => new URL(url),
+  urlOf: ({ url = '' }) => new URL(url),
   contentOf: ({ data }) => data,
 
   *faultsOf({ signature, headers = {}, auth }) {

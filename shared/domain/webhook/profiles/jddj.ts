@@ -13,10 +13,11 @@ export const jddj: Profile = {
     for (const field of ['appKey', 'token', 'secret'] as const) {
       if (endpoint[field] === undefined) yield { field, message: 'the profile jddj needs it' };
     }
+    if (endpoint.batch) yield { field: 'batch', message: 'a jddj request has one type in its path, and one message' };
   },
 
   urlOf(endpoint, messageType) {
-    const url = new URL(endpoint.url);
+    const url = new URL(endpoint.url ?? '');
     url.pathname = `${url.pathname.replace(/\/$/, '')}/${JDDJ_PATH_SEGMENT}/${messageType}`;
     return url;
   },

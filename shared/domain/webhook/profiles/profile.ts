@@ -14,10 +14,14 @@ export interface WebhookMessage {
   readonly partnerId?: string | undefined;
   /** The converted data, as JSON text. */
   readonly data: string;
+  /** The same for the events that must be handled one after the other. */
+  readonly orderGroup?: string | undefined;
+  /** Set on a message that stands for a batch. Its `data` is then the whole body. */
+  readonly items?: readonly WebhookMessage[];
 }
 
 /** The settings that only some profiles take. */
-export const PROFILE_FIELDS = ['appKey', 'token', 'signature'] as const;
+export const PROFILE_FIELDS = ['appKey', 'token', 'signature', 'alertAfterMinutes'] as const;
 
 export interface SettingFault {
   readonly field: string;

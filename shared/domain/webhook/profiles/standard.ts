@@ -16,10 +16,10 @@ export const standard: Profile = {
   fields: [],
   canRotate: true,
   secretOf: (typed) => typed?.trim() ?? newSecret(),
-  urlOf: ({ url }) => new URL(url),
+  urlOf: ({ url = '' }) => new URL(url),
   ownHeaders: ({ headers }) => headers,
-  contentOf: ({ messageType, eventTime, data, merchantId, partnerId }) =>
-    standardBody(messageType, eventTime, data, partnerId && merchantId),
+  contentOf: ({ messageType, eventTime, data, merchantId, partnerId, items }) =>
+    items ? data : standardBody(messageType, eventTime, data, partnerId && merchantId),
 
   *faultsOf({ secret }) {
     const bytes = secretBytes(secret);
