@@ -1,9 +1,7 @@
 import { randomBytes, randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { json } from 'node:stream/consumers';
+import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { startSandbox } from '../../sandbox/sandbox.ts';
 import { Api, inParallel, waitFor } from '../support/api.ts';
@@ -12,8 +10,10 @@ import { atMost, type Row } from '../support/report.ts';
 import { FAULTS_ONLY } from '../support/sandbox-log.ts';
 import { jobOf } from './cost.ts';
 import { dollarsPerMillion, MERCHANT_LATENCY_MS } from './price.ts';
+import { startReceiver } from './receiver.ts';
 
 const [EVENTS, PER_REQUEST, ORDER_KEYS] = [3000, 100, 100];
+const LEASE_SECONDS = 10;
 /** About 1 KB as base64. */
 const NOTE_BYTES = 750;
 /** Just quick enough not to be moved to the degraded lane. */
@@ -35,18 +35,13 @@ interface Result {
 
 /** One merchant gets events that are published through the API as fast as it takes them. */
 async function measure({ endpoint, timing, polls, latencyMs = MERCHANT_LATENCY_MS }: Way): Promise<Result> {
-  let [usage, arrived, requests] = [noUsage(), 0, 0];
-  const server = createServer({ keepAliveTimeout: 0 }, async (request, response) => {
-    const { items } = (await json(request)) as { items?: unknown[] };
-    await delay(latencyMs);
-    requests++;
-    arrived += items?.length ?? 1;
-    response.end();
-  });
-  await once(server.listen({ port: 0, host: '127.0.0.1', backlog: 4096 }), 'listening');
+  let [usage, polled] = [noUsage(), 0];
+  const dir = mkdtempSync(join(tmpdir(), 'bmq-bench-'));
+  const receiver = await startReceiver(dir, latencyMs);
+  const arrived = (): number => polled || receiver.items() || receiver.arrived();
   const adminKey = randomUUID();
   const sandbox = await startSandbox({
-    ...{ port: 0, adminKey, consoleDir: tmpdir(), log: FAULTS_ONLY },
+    ...{ port: 0, adminKey, consoleDir: dir, log: FAULTS_ONLY },
     instrument: {
       clients: (_, clients) => meter(clients, () => usage),
       handler: (_, handler) => (event, context) => {
@@ -57,7 +52,7 @@ async function measure({ endpoint, timing, polls, latencyMs = MERCHANT_LATENCY_M
   });
   const api = new Api(sandbox.url, adminKey);
   const path = '/merchants/shop/endpoints/main';
-  const target = polls ? { profile: 'poll' } : { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
+  const target = polls ? { profile: 'poll' } : { url: receiver.url };
   await api.call('PUT', '/merchants/shop', {});
   await api.call('PUT', path, { ...target, messageTypes: ['*'], ...endpoint });
   await api.addTypes({ stock: {} });
@@ -77,24 +72,25 @@ async function measure({ endpoint, timing, polls, latencyMs = MERCHANT_LATENCY_M
     if (polls) {
       const { items } = await api.call<{ items: { id: string }[] }>('POST', `${path}/poll`, {
         limit: PER_REQUEST,
-        leaseSeconds: 5,
+        leaseSeconds: LEASE_SECONDS,
       });
       await api.call('POST', `${path}/ack`, { ids: items.map(({ id }) => id) });
-      arrived += items.length;
+      polled += items.length;
     }
-    return arrived >= EVENTS;
+    return arrived() >= EVENTS;
   });
   const perSecond = (EVENTS * 1000) / (performance.now() - startedAt);
   // Each lease ends with a message, which is part of the price.
-  if (polls) await delay(6000);
+  if (polls) await delay((LEASE_SECONDS + 1) * 1000);
   await sandbox.aws.idle();
-  if (arrived > EVENTS) throw new Error('A delivery came twice');
+  if (arrived() > EVENTS) throw new Error('A delivery came twice');
 
   const { Lambda, ...others } = dollarsPerMillion(jobOf(usage, EVENTS, 0));
   await api.close();
   await sandbox.close();
-  server.close().closeAllConnections();
-  return { perSecond, requests, dollars: Object.values(others).reduce((a, b) => a + b) };
+  await receiver.close();
+  rmSync(dir, { recursive: true });
+  return { perSecond, requests: receiver.arrived(), dollars: Object.values(others).reduce((a, b) => a + b) };
 }
 
 export async function ways(): Promise<Row[]> {

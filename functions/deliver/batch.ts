@@ -6,7 +6,6 @@ import { ErasureGuard } from '../../shared/aws/erasure/erasure-guard.ts';
 import { OutcomeStore, type Source } from '../../shared/aws/events/outcome-store.ts';
 import { ScheduleStore } from '../../shared/aws/events/schedule-store.ts';
 import { type TimelineEntry, timelineRows, withTimeline } from '../../shared/aws/events/timeline.ts';
-import { Queues } from '../../shared/aws/queues.ts';
 import { sampleRow } from '../../shared/aws/sample-rows.ts';
 import { type Item, Table } from '../../shared/aws/table.ts';
 import { Batcher } from '../../shared/batcher.ts';
@@ -18,7 +17,7 @@ import { moveAside } from '../../shared/domain/delivery/share.ts';
 import type { Attempt } from '../../shared/domain/delivery/state.ts';
 import { reasonOf, standingOf, statusOf } from '../../shared/domain/delivery/status.ts';
 import type { Outcome, Undelivered } from '../../shared/domain/events/outcome.ts';
-import { endpointHealth, isDegraded } from '../../shared/domain/health/health.ts';
+import { isDegraded } from '../../shared/domain/health/health.ts';
 import type { Channel } from '../../shared/domain/queues/channel.ts';
 import type { LaneLoad } from '../../shared/domain/queues/lane-load.ts';
 import { Admission } from './admission.ts';
@@ -55,7 +54,6 @@ export class Batch {
   readonly erasures: ErasureGuard;
   readonly #writer: Batcher<Item, undefined>;
   readonly #underWayBefore: ReadonlyMap<string, number>;
-  readonly #drainsStarted = new Set<string>();
   readonly #turns = new Map<string, Promise<void>>();
 
   constructor(
@@ -145,18 +143,6 @@ export class Batch {
     // A deferred delivery does not count, so a flood keeps a fifth of the lane however far behind that is.
     this.load.noteDelivery(moved?.queue === this.queue ? undefined : merchant.id, now);
     return moved;
-  }
-
-  /** Batches are formed by their merchant's drain. If this fails, the tick starts it. */
-  async startDrainFor({ delivery }: DeliveryContent): Promise<void> {
-    const { merchant, endpoint, health } = subscriptionOf(this.config, delivery) ?? {};
-    if (!merchant || !health || !endpoint?.batch || this.#drainsStarted.has(merchant.id)) return;
-    const isDraining = (endpointHealth(health, endpoint.uid)?.backloggedUntil ?? 0) > this.runtime.clock.now();
-    if (isDraining) return;
-    this.#drainsStarted.add(merchant.id);
-    await new Queues(this.runtime)
-      .control({ kind: 'release', merchantId: merchant.id })
-      .catch((error) => this.runtime.log.warn('A batch waits for the next tick', { error }));
   }
 
   /** Records and counts an outcome without deliveries. */

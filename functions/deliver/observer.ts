@@ -3,7 +3,7 @@ import { HealthStore } from '../../shared/aws/health-store.ts';
 import { MerchantStore } from '../../shared/aws/merchant-store.ts';
 import { Queues } from '../../shared/aws/queues.ts';
 import type { Runtime } from '../../shared/aws/runtime.ts';
-import type { Config, Subscription } from '../../shared/domain/config/config.ts';
+import { type Config, type Subscription, subscriptionOf } from '../../shared/domain/config/config.ts';
 import type { Endpoint } from '../../shared/domain/config/endpoint.ts';
 import { idOf } from '../../shared/domain/config/identity.ts';
 import type { Delivery } from '../../shared/domain/delivery/delivery.ts';
@@ -11,7 +11,7 @@ import type { Attempt } from '../../shared/domain/delivery/state.ts';
 import { type CallSample, observeCalls } from '../../shared/domain/health/call-samples.ts';
 import { controlMessagesFor, degradedOnlyIn } from '../../shared/domain/health/changes.ts';
 import type { Circuit } from '../../shared/domain/health/circuit.ts';
-import { type Health, withSubscriptionHealth } from '../../shared/domain/health/health.ts';
+import { backlogged, endpointHealth, type Health, withSubscriptionHealth } from '../../shared/domain/health/health.ts';
 import type { Lane } from '../../shared/domain/queues/lanes.ts';
 import type { CallResult, Failure } from '../../shared/domain/webhook/call-result.ts';
 import type { CallOptions } from '../../shared/http/sender.ts';
@@ -29,6 +29,7 @@ export class Observer {
   readonly #store: HealthStore;
   readonly #unwritten = new Map<string, CallSample[]>();
   readonly #written = new Map<string, Health>();
+  readonly #drainsAskedFor = new Set<string>();
   readonly #timers = new Map<number, NodeJS.Timeout>();
   /** By merchant uid, the endpoints that have had their first delivery. */
   readonly #reached = new Map<string, Endpoint[]>();
@@ -97,6 +98,28 @@ export class Observer {
       }),
     );
     return answer;
+  }
+
+  /**
+   * Batches are formed by their merchant's drain. Of all workers, the one that marks the endpoint as backlogged starts it.
+   * Never rejects: the tick starts it otherwise.
+   */
+  async startDrainFor(delivery: Delivery): Promise<void> {
+    const { merchant, endpoint, health } = subscriptionOf(this.config, delivery) ?? {};
+    if (!merchant || !health || !endpoint?.batch || this.#drainsAskedFor.has(merchant.id)) return;
+    const { clock, log } = this.runtime;
+    const isMarked = (known: Health): boolean =>
+      (endpointHealth(known, endpoint.uid)?.backloggedUntil ?? 0) > clock.now();
+    if (isMarked(health)) return;
+    this.#drainsAskedFor.add(merchant.id);
+    try {
+      const { before, after } = await this.#store.update(merchant.id, (known) =>
+        isMarked(known) ? known : backlogged(known, endpoint.uid, clock.now()),
+      );
+      if (after !== before) await new Queues(this.runtime).control({ kind: 'release', merchantId: merchant.id });
+    } catch (error) {
+      log.warn('A batch waits for the next tick', { error });
+    }
   }
 
   /** Never rejects. What is not noted now, the next delivery notes. */

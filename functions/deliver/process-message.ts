@@ -142,7 +142,7 @@ async function carryOut(
   const claim = await updater.apply(known, { kind: 'received', progress, atMostOnce, intent }, hops);
   if (claim.change === 'created' && message.countsEvent) countRouted(batch, message);
   if (claim.change !== 'none' && !claim.effects.call) batch.report(claim.known);
-  if (intent.to === 'block') writes.afterwards(() => batch.startDrainFor(message));
+  if (intent.to === 'block') writes.afterwards(() => observer.startDrainFor(delivery));
   // The worker that overtook this message may have died between the record and the items that lead to it.
   if (claim.change === 'none' && isStale(progress, claim.known.state))
     updater.writer.pointersTo(claim.known).forEach(writes.add);

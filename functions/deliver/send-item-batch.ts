@@ -103,5 +103,5 @@ async function record(batch: Batch, { collected, owner }: Collector, { attempt, 
     }
   };
   await pMap(lines.values(), recordLine, { concurrency: 25, stopOnError: false });
-  if (failure) await batch.startDrainFor((collected[0] as Collected).stored);
+  if (failure) await batch.observer.startDrainFor((collected[0] as Collected).stored.delivery);
 }

@@ -44,6 +44,20 @@ describe('an endpoint that takes batches', () => {
     });
   });
 
+  it('has its drain started by one worker, however many block its events', async () => {
+    const shop = await addShop({ maxSize: 100, maxWaitSeconds: 1 });
+    let starts = 0;
+    bmq.trap.around = (call, send) => {
+      if (call.fn === 'deliver' && JSON.stringify(call.input.Entries ?? '').includes('release')) starts++;
+      return send();
+    };
+    await bmq.publishMany('stock', 'shop', 300);
+    await bmq.until(() => numbersOf(shop.accepted).length === 300);
+    // A mark lasts three seconds, and on a busy machine one may run out.
+    expect(starts).toBeGreaterThan(0);
+    expect(starts).toBeLessThan(5);
+  });
+
   it('gets no request above 1 MiB, and numbers as they were written', async () => {
     const shop = await addShop({ maxSize: 500, maxWaitSeconds: 2 });
     const data = `{"big":12345678901234567890,"pad":"${'x'.repeat(100_000)}"}`;

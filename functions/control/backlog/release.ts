@@ -8,7 +8,7 @@ import { chunks } from '../../../shared/chunks.ts';
 import { type Config, subscriptionOf } from '../../../shared/domain/config/config.ts';
 import { isAtMostOnce } from '../../../shared/domain/delivery/delivery.ts';
 import { type Gate, gate, joinsBatch, RATE_WINDOW_MS } from '../../../shared/domain/delivery/gate.ts';
-import { withEndpointHealth } from '../../../shared/domain/health/health.ts';
+import { BACKLOGGED_MS, backlogged } from '../../../shared/domain/health/health.ts';
 import { SECOND_MS } from '../../../shared/domain/time.ts';
 import { formBatches, MAX_ITEMS_PER_ROUND, type Round } from './form-batches.ts';
 
@@ -22,8 +22,6 @@ export interface Step {
 }
 
 const PROBE_UNDER_WAY_MS = 2 * SECOND_MS;
-/** Outlasts the gap between two steps, and the age of a worker's configuration. */
-const BACKLOGGED_MS = 3 * SECOND_MS;
 
 /** The gate of a deleted endpoint is open: a worker then ends each of its deliveries. */
 export function gateFor(entry: BlockedEntry, config: Config, now: number): Gate {
@@ -58,22 +56,14 @@ export async function releaseSome(
   const releasable = where('open', 'last-attempt', 'expired')
     .filter((entry) => !awaitsBatch(entry, config, now))
     .sort((a, b) => a.failures - b.failures || a.giveUpAt - b.giveUpAt);
-  const { chosen, backlogged } = withinLimits(releasable, config, step);
+  const { chosen, behind } = withinLimits(releasable, config, step);
   const awaitingBatch = heads.filter((entry) => awaitsBatch(entry, config, now));
   // This also tells the workers that the drain is running, and need not be started.
-  for (const { endpointUid } of awaitingBatch) backlogged.add(endpointUid);
+  for (const { endpointUid } of awaitingBatch) behind.add(endpointUid);
   const probes = await index.newest(where('probe'));
 
   await new HealthStore(runtime).update(merchantId, (health) =>
-    [...backlogged].reduce(
-      (edited, endpointUid) =>
-        withEndpointHealth(edited, endpointUid, (entry) => ({
-          ...entry,
-          endpointUid,
-          backloggedUntil: now + BACKLOGGED_MS,
-        })),
-      health,
-    ),
+    [...behind].reduce((edited, endpointUid) => backlogged(edited, endpointUid, now), health),
   );
   const updater = new DeliveryUpdater(runtime, config);
   for (const keys of chunks([...probes, ...chosen], { count: LOAD_AT_ONCE })) {
@@ -100,6 +90,9 @@ export async function releaseSome(
     if (answer.is === 'closed') return answer.until === undefined ? [] : answer.until - now;
     return answer.is === 'probe' ? PROBE_UNDER_WAY_MS : SECOND_MS;
   });
+  // While an endpoint is marked, workers count on another step.
+  if (config.health(merchantId).endpoints.some(({ backloggedUntil = 0 }) => backloggedUntil > now))
+    waits.push(SECOND_MS);
   const count = rounds.reduce((sum, { marks }) => sum + marks.length, chosen.length);
   return { count, rounds, againInMs: waits.length > 0 ? waits.reduce((a, b) => Math.min(a, b)) : undefined };
 }
@@ -109,17 +102,17 @@ function withinLimits(
   entries: readonly BlockedEntry[],
   config: Config,
   { allowance, now, lastStepAt }: Step,
-): { chosen: BlockedEntry[]; backlogged: Set<string> } {
+): { chosen: BlockedEntry[]; behind: Set<string> } {
   const since = now - lastStepAt < BACKLOGGED_MS ? lastStepAt : now - RATE_WINDOW_MS;
   const allowedBy = (time: number, perSecond: number): number => Math.floor((time * perSecond) / RATE_WINDOW_MS);
-  const [chosen, backlogged, taken] = [[] as BlockedEntry[], new Set<string>(), new Map<string, number>()];
+  const [chosen, behind, taken] = [[] as BlockedEntry[], new Set<string>(), new Map<string, number>()];
   for (const entry of entries) {
     if (chosen.length >= allowance) break;
     const limit = subscriptionOf(config, entry)?.endpoint.rateLimitPerSecond;
     const count = (taken.get(entry.endpointUid) ?? 0) + 1;
     taken.set(entry.endpointUid, count);
     if (limit === undefined || count <= allowedBy(now, limit) - allowedBy(since, limit)) chosen.push(entry);
-    else backlogged.add(entry.endpointUid);
+    else behind.add(entry.endpointUid);
   }
-  return { chosen, backlogged };
+  return { chosen, behind };
 }

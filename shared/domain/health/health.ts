@@ -20,7 +20,7 @@ export interface EndpointHealth {
   readonly throttledUntil?: number | undefined;
   /** When it answered 410. Only its owner turns it on again. */
   readonly disabledAt?: number | undefined;
-  /** Renewed by the backlog drain while more deliveries wait than the endpoint's rate limit lets go. */
+  /** Renewed by the backlog drain while more deliveries wait than the endpoint's rate limit lets go, or any wait for a batch. */
   readonly backloggedUntil?: number | undefined;
 }
 
@@ -36,6 +36,9 @@ export interface SubscriptionHealth {
   readonly outage?: { readonly failures: number; readonly deliveries: readonly string[] } | undefined;
   readonly circuit?: Circuit | undefined;
 }
+
+/** Outlasts the gap between two steps of a drain, and the age of a worker's configuration. */
+export const BACKLOGGED_MS = 3000;
 
 export const HEALTHY: Health = { endpoints: [], subscriptions: [], speeds: [] };
 
@@ -88,6 +91,14 @@ export function withSubscriptionHealth(health: Health, of: Of, edit: Edit<Subscr
 export function withSpeed(health: Health, of: Of, edit: Edit<Speed>): Health {
   const speeds = edited(health.speeds, matching(of), edit);
   return speeds ? { ...health, speeds } : health;
+}
+
+export function backlogged(health: Health, endpointUid: string, now: number): Health {
+  return withEndpointHealth(health, endpointUid, (entry) => ({
+    ...entry,
+    endpointUid,
+    backloggedUntil: now + BACKLOGGED_MS,
+  }));
 }
 
 /** `health` without the entries of the endpoints that `isGone` names. */
