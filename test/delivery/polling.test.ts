@@ -112,6 +112,15 @@ describe('an endpoint that polls', () => {
     expect(numbers(await poll())).toEqual([0]);
   });
 
+  it('gets nothing that is being erased, also before the job has reached it', async () => {
+    await bmq.publish('order', 'shop', { n: 0, buyer: 'ada' });
+    await bmq.publish('order', 'shop', { n: 1, buyer: 'bob' });
+    await bmq.settle();
+    const { id } = await bmq.ok('POST', '/v1/jobs', { action: 'erase', merchantId: 'shop', q: 'ada' });
+    expect(numbers(await poll())).toEqual([1]);
+    expect(await bmq.ok('GET', `/v1/jobs/${id}`)).toMatchObject({ status: 'running', processed: 0 });
+  });
+
   it('raises an alert when it stops while deliveries wait, and recovers with its next poll', async () => {
     const texts = () =>
       bmq.sandbox.aws

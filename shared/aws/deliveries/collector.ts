@@ -8,12 +8,14 @@ import { gate, joinsBatch } from '../../domain/delivery/gate.ts';
 import { MAX_BATCH_BYTES } from '../../domain/delivery/item-batch.ts';
 import { unpackPayload } from '../../domain/delivery/payload.ts';
 import { CANCELLED, type ClaimKind, isInLine } from '../../domain/delivery/state.ts';
+import { erasableDelivery } from '../../domain/events/erasure.ts';
 import { itemsBody, itemText } from '../../domain/webhook/items.ts';
 import type { WebhookMessage } from '../../domain/webhook/profiles/profile.ts';
 import { webhookMessage } from '../../domain/webhook/request.ts';
 import type { ConfigReader } from '../config-reader.ts';
+import type { KmsRuntime } from '../encryption/data-key.ts';
+import { ErasureStore } from '../erasure/erasure-store.ts';
 import { ScheduleStore } from '../events/schedule-store.ts';
-import type { Runtime } from '../runtime.ts';
 import { deliveryKey } from './delivery-item.ts';
 import { LOAD_AT_ONCE, type StoredDelivery } from './delivery-store.ts';
 import type { DeliveryUpdater } from './delivery-updater.ts';
@@ -46,7 +48,7 @@ export class Collector {
   #isFull = false;
 
   constructor(
-    private readonly runtime: Runtime,
+    private readonly runtime: KmsRuntime,
     private readonly reader: ConfigReader,
     private readonly updater: DeliveryUpdater,
     private readonly collection: Collection,
@@ -136,26 +138,25 @@ export class Collector {
 
   /** Never rejects: the claims that were made beside it must still be used. */
   async #claim(item: Collected, as: ClaimKind, config: Config): Promise<boolean> {
-    const { stored } = item;
+    const stored = await this.#claimed(item.stored, as, config).catch((error) => this.#passOver(error));
+    if (stored) this.collected.push({ ...item, stored });
+    else this.#count--;
+    return Boolean(stored);
+  }
+
+  async #claimed(stored: StoredDelivery, as: ClaimKind, { catalog }: Config): Promise<StoredDelivery | undefined> {
+    // The erase job has yet to reach it.
+    if (await new ErasureStore(this.runtime).covers(catalog, erasableDelivery(stored))) return undefined;
     const { schedule, topic } = stored.delivery;
     const { progress: seen } = stored.state;
-    try {
-      const schedules = new ScheduleStore(this.runtime, config.catalog.retention);
-      const isCancelled = schedule && !seen.called && !(await schedules.start(schedule, topic));
-      const claim = { kind: 'claim', as, seen, owner: this.owner, leaseMs: this.collection.leaseMs } as const;
-      const { known, effects } = await this.updater.apply(
-        stored,
-        isCancelled ? { kind: 'stop', stop: CANCELLED } : claim,
-      );
-      if (effects.call) {
-        this.collected.push({ ...item, stored: known as StoredDelivery });
-        return true;
-      }
-    } catch (error) {
-      this.#passOver(error);
-    }
-    this.#count--;
-    return false;
+    const isCancelled =
+      schedule && !seen.called && !(await new ScheduleStore(this.runtime, catalog.retention).start(schedule, topic));
+    const claim = { kind: 'claim', as, seen, owner: this.owner, leaseMs: this.collection.leaseMs } as const;
+    const { known, effects } = await this.updater.apply(
+      stored,
+      isCancelled ? { kind: 'stop', stop: CANCELLED } : claim,
+    );
+    return effects.call && (known as StoredDelivery);
   }
 
   #passOver(error: unknown): void {
