@@ -25,8 +25,12 @@ export class ErasureGuard {
     this.#known = known;
   }
 
-  async mayCover(publishedAt: number): Promise<boolean> {
-    return (await this.#catalog()).mayHaveErased(publishedAt);
+  /** True also if the catalog cannot be read, so that this never keeps a call's result from being recorded. */
+  mayCover(publishedAt: number): Promise<boolean> {
+    return Promise.resolve(this.#catalog()).then(
+      (catalog) => catalog.mayHaveErased(publishedAt),
+      () => true,
+    );
   }
 
   /** Erases a delivery if it is covered, and answers with whether it is. */
