@@ -41,6 +41,8 @@ export class DeliveryWriter {
   ): Promise<StoredDelivery | undefined> {
     const known = withoutErased(read, state);
     const item = await this.#itemOf(known, state);
+    // A job does not come back to what it has stopped, and its worker may have died before the links. So they go first here.
+    if (isStopped(known.state, state)) await this.#table.putMany(partnerLinks(known.delivery, item.ttl as number));
     if (!(await this.#table.put({ ...item, leftovers }, this.#unchangedSince(known, item.rev)))) {
       await this.#undoParts(item, known.payload);
       return undefined;
@@ -112,6 +114,10 @@ export class DeliveryWriter {
 /** It holds no payload, so that it costs one write unit. */
 function isFirstClaim({ phase, overdueAt }: DeliveryState): boolean {
   return phase.is === 'sending' && overdueAt === undefined;
+}
+
+function isStopped(before: DeliveryState | undefined, { phase, erasedAt }: DeliveryState): boolean {
+  return before !== undefined && !isFinished(before) && phase.is === 'dead' && !!phase.cause && erasedAt === undefined;
 }
 
 function withoutErased(known: KnownDelivery, { erasedAt }: DeliveryState): KnownDelivery {
