@@ -1,6 +1,7 @@
 /**
  * Counts, by delivery id, the claims whose result a fault kept from being recorded. The fault must have killed
- * the worker that held the claim, or failed a call about that very delivery.
+ * the worker that held the claim, or failed a call about that very delivery. A follower in a batch is recorded only
+ * after those before it, so any failed call of its worker counts for it.
  */
 export function createClaimLedger() {
   const cutShort = [];
@@ -19,7 +20,8 @@ export function createClaimLedger() {
         succeeded(command, input) {
           for (const { sk, state } of itemsWritten(command, input)) {
             if (!sk.S.startsWith('dlv_') || !state) continue;
-            if (JSON.parse(state.S).phase.is === 'sending') unrecorded.set(sk.S, { id: sk.S });
+            const { is, as } = JSON.parse(state.S).phase;
+            if (is === 'sending') unrecorded.set(sk.S, { id: sk.S, isFollower: as === 'follower' });
             else unrecorded.delete(sk.S);
           }
         },
@@ -33,7 +35,7 @@ export function createClaimLedger() {
         },
         struck(input) {
           const text = JSON.stringify(input);
-          for (const claim of unrecorded.values()) claim.struck ||= text.includes(claim.id);
+          for (const claim of unrecorded.values()) claim.struck ||= claim.isFollower || text.includes(claim.id);
         },
         close: (died) => cutShort.push(...[...unrecorded.values()].filter(({ struck }) => died || struck)),
       };
