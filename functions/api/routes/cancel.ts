@@ -2,7 +2,6 @@ import { allEnded } from '../../../shared/all-ended.ts';
 import { eventChoiceShape } from '../../../shared/api/events.ts';
 import { cancelResultSchema } from '../../../shared/api/publishing.ts';
 import { eventPartition } from '../../../shared/aws/deliveries/delivery-item.ts';
-import { DeliveryStore } from '../../../shared/aws/deliveries/delivery-store.ts';
 import { DeliveryUpdater } from '../../../shared/aws/deliveries/delivery-updater.ts';
 import { EventLog } from '../../../shared/aws/events/event-log.ts';
 import { ScheduleStore } from '../../../shared/aws/events/schedule-store.ts';
@@ -55,7 +54,7 @@ export function cancelRoutes(services: Services): Route[] {
           part.outcome === 'routed' && part.delivery.schedule?.id === scheduled.id ? part.key : [],
         );
         const updater = new DeliveryUpdater(runtime, config);
-        const stored = await new DeliveryStore(runtime).load(keys);
+        const stored = await updater.store.load(keys);
         await allEnded(stored.map((each) => updater.apply(each, { kind: 'stop', stop: CANCELLED })));
         return { body: { id: eventId, topic: scheduled.topic, cancelled: true as const } };
       },

@@ -9,6 +9,7 @@ import { PollLog } from '../../../shared/aws/deliveries/poll-log.ts';
 import { chunks } from '../../../shared/chunks.ts';
 import { type Config, subscriptionOf } from '../../../shared/domain/config/config.ts';
 import { type Endpoint, isPolled } from '../../../shared/domain/config/endpoint.ts';
+import { isDeliveryId } from '../../../shared/domain/delivery/delivery.ts';
 import { whyHeld } from '../../../shared/domain/delivery/gate.ts';
 import { mayHaveArrived, REFUSED } from '../../../shared/domain/delivery/state.ts';
 import { SECOND_MS } from '../../../shared/domain/time.ts';
@@ -19,7 +20,6 @@ import { endpointOf } from '../merchants/edit.ts';
 import type { Services } from '../services.ts';
 
 const PATH = '/v1/merchants/{merchantId}/endpoints/{endpointId}';
-const DELIVERY_ID = /^dlv_[0-9a-f]+$/;
 
 interface Loaded {
   readonly config: Config;
@@ -85,10 +85,7 @@ export function pollingRoutes(services: Services): Route[] {
         const { config, endpoint, poller } = await load(params);
         const updater = new DeliveryUpdater(runtime, config);
         const [handled, unknown] = [new Set(ids), new Set([...ids, ...rejectedIds])];
-        for (const some of chunks(
-          [...unknown].filter((id) => DELIVERY_ID.test(id)),
-          { count: LOAD_AT_ONCE },
-        )) {
+        for (const some of chunks([...unknown].filter(isDeliveryId), { count: LOAD_AT_ONCE })) {
           const stored = await updater.store.load(some.map((id) => deliveryKey(poller.merchantUid, id)));
           const given = stored.filter(
             ({ delivery, state }) => delivery.endpointUid === endpoint.uid && mayHaveArrived(state),

@@ -4,7 +4,7 @@ import type { KmsRuntime } from '../../../shared/aws/encryption/data-key.ts';
 import { EventReplayer } from '../../../shared/aws/events/event-replayer.ts';
 import { MerchantStore } from '../../../shared/aws/merchant-store.ts';
 import { unpackText } from '../../../shared/domain/delivery/payload.ts';
-import { noOutcomes } from '../../../shared/domain/events/outcome.ts';
+import { countOutcomes } from '../../../shared/domain/events/outcome.ts';
 import type { Job } from '../../../shared/domain/jobs/job.ts';
 import { isoTime } from '../../../shared/domain/time.ts';
 import type { PageResult } from './page-result.ts';
@@ -52,8 +52,7 @@ export async function broadcastPage(
     (merchant) => replayer.route({ ...event, merchantId: merchant.id }),
     ROUTE_AT_ONCE,
   );
-  const outcomes = noOutcomes();
-  for (const { outcome } of results.flat()) outcomes[outcome]++;
+  const outcomes = countOutcomes(results.flat());
 
   const next = page.cursor && { cursor: page.cursor, seen: seen + page.items.length, total };
   return {

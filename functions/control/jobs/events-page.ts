@@ -10,7 +10,7 @@ import { FailedEventStore } from '../../../shared/aws/events/failed-event-store.
 import { chunks } from '../../../shared/chunks.ts';
 import { idOf } from '../../../shared/domain/config/identity.ts';
 import { DEFAULT_RETENTION, type Retention } from '../../../shared/domain/config/retention.ts';
-import { noOutcomes, UNSENT_OUTCOMES } from '../../../shared/domain/events/outcome.ts';
+import { countOutcomes, UNSENT_OUTCOMES } from '../../../shared/domain/events/outcome.ts';
 import type { Job } from '../../../shared/domain/jobs/job.ts';
 import type { PageResult } from './page-result.ts';
 
@@ -111,8 +111,7 @@ async function replayAll<Entry>(
   if (dryRun) return { processed: entries.length };
   const results: ReplayResult[][] = [];
   for (const group of chunks(entries, { count: REPLAY_AT_ONCE })) results.push(...(await allEnded(group.map(replay))));
-  const outcomes = noOutcomes();
-  for (const { outcome } of results.flat()) outcomes[outcome]++;
+  const outcomes = countOutcomes(results.flat());
   const processed = results.filter(({ length }) => length > 0).length;
   return { processed, skipReasons: { 'moved-on': entries.length - processed }, outcomes };
 }

@@ -39,3 +39,9 @@ export interface Undelivered extends EventSubject {
   /** Set if a rollout's rule gave this outcome. */
   readonly rolloutId?: number | undefined;
 }
+
+export function countOutcomes(results: readonly { readonly outcome: Outcome }[]): OutcomeCounts {
+  const counts = noOutcomes();
+  for (const { outcome } of results) counts[outcome]++;
+  return counts;
+}
